@@ -129,7 +129,7 @@ fn pathspecs<'a>(subcommand: &str, parsed: &Parsed<'a>, place: &Place) -> Vec<&'
     if paths.is_empty() || subcommand == "cat-file" { vec![":/"] } else { paths }
 }
 
-/// The tracked files that match, relative to the root. Most files of secrets are untracked, and git shows none of those.
+/// The tracked files that match, relative to the root. Git does not show untracked files of secrets.
 fn tracked(pathspecs: &[&str], place: &Place) -> Option<HashSet<PathBuf>> {
     let output = Command::new(place.lookup("git")??)
         .args(["-c", "core.fsmonitor=false", "ls-files", "-z", "--full-name", "--"])
