@@ -1,0 +1,15 @@
+//! The Lens daemon. Imports run down this list and never up:
+//! server, session, agent, provider, tool, policy, workspace, config, store.
+
+mod agent;
+mod config;
+mod policy;
+mod provider;
+mod server;
+mod session;
+mod store;
+mod tool;
+mod workspace;
+
+pub use server::serve;
+pub use workspace::process::{KEEPER_ARGUMENT, keep};

@@ -1,0 +1,31 @@
+//! What the daemon and its clients agree on: wire types, the API, where the socket is, and a client.
+
+mod api;
+pub mod client;
+mod daemon;
+mod error;
+mod event;
+mod home;
+mod openrpc;
+mod project;
+mod prompt;
+mod provider;
+mod report;
+mod session;
+mod tool;
+
+pub use api::*;
+pub use daemon::*;
+pub use error::*;
+pub use event::*;
+pub use home::*;
+pub use openrpc::document as openrpc_document;
+pub use project::*;
+pub use prompt::*;
+pub use provider::*;
+pub use report::*;
+pub use session::*;
+pub use tool::*;
+
+/// The longest line that the daemon reads from a client.
+pub const MAX_REQUEST_BYTES: usize = 32 << 20;

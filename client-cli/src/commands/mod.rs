@@ -1,0 +1,54 @@
+//! From a command to the function that does it.
+
+mod daemon;
+pub mod project;
+mod provider;
+pub mod session;
+pub mod usage;
+pub mod wizard;
+
+use anyhow::Result;
+use lens_protocol::{Answer, Decision};
+
+use crate::args::{ChatArgs, Command};
+use crate::output::Exit;
+use crate::signals::Signals;
+use crate::{App, chat, prompt};
+
+pub async fn run(app: &App, command: Command) -> Result<Exit> {
+    match command {
+        Command::Chat(args) if is_headless(app, &args) => prompt::run(app, &args).await,
+        Command::Chat(args) => chat::run(app, &args).await,
+        Command::Task(args) => chat::task(app, &args).await,
+        Command::Provider(args) => plain(app, provider::run(app, args)).await,
+        Command::Session(command) => plain(app, session::run(app, command)).await,
+        Command::Approve(args) => {
+            let decision = if args.always { Decision::Always } else { Decision::Allow };
+            plain(app, session::answer(app, args.pending, Answer { decision, reason: None })).await
+        }
+        Command::Deny(args) => {
+            plain(app, session::answer(app, args.pending, Answer { decision: Decision::Deny, reason: args.reason }))
+                .await
+        }
+        Command::Job(command) => plain(app, session::job(app, command)).await,
+        Command::Memory(command) => plain(app, project::memory(app, command)).await,
+        Command::Rules(command) => plain(app, project::rules(app, command)).await,
+        Command::Trust(args) => plain(app, project::trust(app, args)).await,
+        Command::Usage { days } => plain(app, usage::run(app, days)).await,
+        Command::Daemon(command) => plain(app, daemon::run(app, command)).await,
+        Command::Rpc => daemon::rpc(app).await,
+    }
+}
+
+fn is_headless(app: &App, args: &ChatArgs) -> bool {
+    args.prompt.is_some() || app.output.json || args.stream || args.detach
+}
+
+/// Runs a command that has nothing to clean up after a signal, but still owes its line of JSON.
+async fn plain(app: &App, command: impl Future<Output = Result<Exit>>) -> Result<Exit> {
+    let mut signals = Signals::new()?;
+    tokio::select! {
+        exit = command => exit,
+        () = signals.next() => Ok(app.output.fail("Cancelled.", Exit::Cancelled)),
+    }
+}

@@ -1,0 +1,128 @@
+use std::path::PathBuf;
+
+use anyhow::Context as _;
+use jsonrpsee::PendingSubscriptionSink;
+use jsonrpsee::core::{SubscriptionResult, async_trait};
+use lens_protocol::{
+    Accepted, Action, Answer, Approval, Code, Error, Job, PromptOptions, SessionApiServer, SessionDetail, World,
+};
+
+use super::Caller;
+use crate::agent::Halt;
+use crate::session::{Feed, Plan, Wanted};
+use crate::tool::Journal;
+use crate::workspace::Workspace;
+
+#[async_trait]
+impl SessionApiServer for Caller {
+    async fn prompt(
+        &self,
+        text: String,
+        world: World,
+        session: Option<String>,
+        options: Option<PromptOptions>,
+    ) -> Result<Accepted, Error> {
+        let (options, parent) = (options.unwrap_or_default(), self.peer.parent());
+        if parent.is_some() && (session.is_some() || options.latest || options.action != Action::Message) {
+            return Err(Code::Forbidden.error("A command that Lens itself runs may only send a one-off prompt."));
+        }
+        if let Some(key) = options.key.as_ref().filter(|_| parent.is_none())
+            && let Some(accepted) = self.sessions().accepted_before(key)?
+        {
+            return Ok(accepted);
+        }
+        let mut workspace = Workspace::around(&world.cwd)?;
+        let root = parent.map_or(&workspace.root, |parent| &parent.workspace.root).clone();
+        let wanted =
+            Wanted { id: session.as_deref(), latest: options.latest, workspace: &root, chat: parent.is_none() };
+        let existing = match self.sessions().existing(wanted)? {
+            Some(row) => Some(self.load(row).await?),
+            None => None,
+        };
+        if options.action == Action::Resume
+            && text.trim().is_empty()
+            && !existing.as_ref().is_some_and(|it| it.is_resumable())
+        {
+            return Err(Code::Conflict.error("This session has nothing to resume. Send a prompt instead."));
+        }
+        // A session that was named from elsewhere goes on in its own workspace.
+        if let Some(info) = existing.as_ref().map(|session| session.info()).filter(|info| info.workspace != root) {
+            workspace =
+                Workspace::around(&info.workspace).with_context(|| format!("Session {} cannot go on", info.id))?;
+        }
+        let plan = Plan::make(self.services(), text, (workspace, world), options, parent).await?;
+        let is_owned = plan.owned;
+        let (accepted, session) = self.sessions().submit(wanted, plan)?;
+        if let Some(session) = session.filter(|_| is_owned) {
+            self.own(&session, accepted.prompt.clone());
+        }
+        Ok(accepted)
+    }
+
+    async fn open(&self, cwd: PathBuf, session: Option<String>, latest: Option<bool>) -> Result<SessionDetail, Error> {
+        let root = Workspace::around(&cwd)?.root;
+        let wanted = Wanted { id: session.as_deref(), latest: latest == Some(true), workspace: &root, chat: true };
+        Ok(self.load(self.sessions().open(wanted)?).await?.detail())
+    }
+
+    async fn get(&self, session: String, cwd: Option<PathBuf>) -> Result<SessionDetail, Error> {
+        Ok(self.session(&session, cwd.as_deref()).await?.detail())
+    }
+
+    async fn cancel(
+        &self,
+        session: String,
+        cwd: Option<PathBuf>,
+        prompt: Option<String>,
+    ) -> Result<Vec<String>, Error> {
+        Ok(self.session(&session, cwd.as_deref()).await?.cancel(prompt.as_deref(), &Halt::cancelled())?)
+    }
+
+    async fn answer(
+        &self,
+        session: String,
+        cwd: Option<PathBuf>,
+        call: Option<String>,
+        answer: Answer,
+    ) -> Result<Approval, Error> {
+        Ok(self.session(&session, cwd.as_deref()).await?.answer(call.as_deref(), answer)?)
+    }
+
+    async fn stop_job(&self, session: String, cwd: Option<PathBuf>, job: u32) -> Result<Job, Error> {
+        let found = self.session(&session, cwd.as_deref()).await?.jobs().get(job);
+        let handle = found.ok_or_else(|| Code::NotFound.error(format!("Session {session} has no job {job}.")))?;
+        handle.stop().await;
+        Ok(handle.job.clone())
+    }
+
+    async fn attach(
+        &self,
+        pending: PendingSubscriptionSink,
+        session: String,
+        cwd: Option<PathBuf>,
+        after: Option<u64>,
+        live: Option<bool>,
+    ) -> SubscriptionResult {
+        let after = after.unwrap_or(0);
+        let found = self.session(&session, cwd.as_deref()).await.and_then(|session| match session.info().last_seq {
+            last if after > last => {
+                Err(Code::Invalid.error(format!("The session's last event is {last}, not {after}.")))
+            }
+            _ => Ok(session),
+        });
+        let mut feed = match found {
+            Ok(session) => Feed::new(session, after, live != Some(false)),
+            Err(error) => return Ok(pending.reject(error).await),
+        };
+        let sink = pending.accept().await?;
+        loop {
+            let events = tokio::select! {
+                events = feed.next() => events?,
+                () = sink.closed() => return Ok(()),
+            };
+            for event in events {
+                sink.send(event).await?;
+            }
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! Everything about a session that follows from its log.
+
+use lens_protocol::{
+    Action, Approval, Call, CallView, Event, Job, Outcome, Prompt, SessionState, ToolStatus, TurnStart, Usage,
+};
+
+use crate::agent::{History, Private};
+use crate::store::Standing;
+
+#[derive(Default)]
+pub struct Fold {
+    pub history: History,
+    pub queue: Vec<Prompt>,
+    /// The running turn, else the last.
+    pub turn: Option<TurnStart>,
+    pub is_running: bool,
+    pub open_calls: Vec<OpenCall>,
+    pub approvals: Vec<Approval>,
+    /// The calls that the last turn needed permission for, each as it was described.
+    pub needing_permission: Vec<(Call, String)>,
+    pub last_outcome: Option<Outcome>,
+    /// Where the last turn ended.
+    pub last_idle_seq: u64,
+    pub jobs: Vec<Job>,
+    pub last_job: u32,
+    pub usage: Usage,
+}
+
+pub struct OpenCall {
+    pub call: Call,
+    /// Set once it has begun to run.
+    pub started: Option<CallView>,
+}
+
+impl Fold {
+    pub fn standing(&self) -> Standing {
+        let state = match (self.is_running, self.approvals.is_empty()) {
+            (false, _) => SessionState::Idle,
+            (true, true) => SessionState::Running,
+            (true, false) => SessionState::Waiting,
+        };
+        Standing { state, open: self.is_running || !self.jobs.is_empty() }
+    }
+
+    fn dequeue(&mut self, id: &str) -> Option<Prompt> {
+        self.queue.iter().position(|prompt| prompt.prompt == id).map(|index| self.queue.remove(index))
+    }
+
+    pub fn apply(&mut self, seq: u64, event: Event, private: Option<Private>) {
+        if let Some(usage) = event.usage() {
+            self.usage += usage;
+        }
+        match &event {
+            Event::Prompt(prompt) => self.queue.push(prompt.clone()),
+            Event::TurnStarted(turn) => {
+                if let Some(prompt) = self.dequeue(&turn.prompt) {
+                    if matches!(prompt.action, Action::Message | Action::Resume) {
+                        self.needing_permission.clear();
+                    }
+                    self.history.add_prompt(prompt, false);
+                }
+                (self.turn, self.is_running) = (Some(turn.clone()), true);
+            }
+            Event::Steered { prompt } => {
+                self.dequeue(prompt).into_iter().for_each(|prompt| self.history.add_prompt(prompt, true))
+            }
+            Event::Reply(reply) => {
+                self.open_calls.extend(reply.calls().map(|call| OpenCall { call: call.clone(), started: None }));
+            }
+            Event::ApprovalRequested(approval) => self.approvals.push(approval.clone()),
+            Event::ApprovalAnswered { call, .. } => self.approvals.retain(|approval| approval.view.call != *call),
+            Event::ToolStarted(view) => {
+                let open = self.open_calls.iter_mut().find(|open| open.call.id == view.call);
+                open.into_iter().for_each(|open| open.started = Some(view.clone()));
+            }
+            Event::ToolFinished(result) => {
+                self.approvals.retain(|approval| approval.view.call != result.view.call);
+                for open in self.open_calls.extract_if(.., |open| open.call.id == result.view.call) {
+                    // A model that tried twice meant it once.
+                    let is_new = !self
+                        .needing_permission
+                        .iter()
+                        .any(|(call, _)| call.tool == open.call.tool && call.args == open.call.args);
+                    if result.status == ToolStatus::NeedsPermission && is_new {
+                        self.needing_permission.push((open.call, result.view.description.clone()));
+                    }
+                }
+            }
+            Event::JobStarted(job) => {
+                self.last_job = job.id;
+                self.jobs.push(job.clone());
+            }
+            Event::JobEnded { job, .. } => self.jobs.retain(|running| running.id != job.id),
+            Event::TurnEnded(end) => {
+                // A prompt that never started leaves no trace in the history.
+                if self.dequeue(&end.prompt).is_some() {
+                    return;
+                }
+                (self.is_running, self.last_outcome, self.last_idle_seq) = (false, Some(end.outcome), seq);
+            }
+            _ => {}
+        }
+        self.history.apply(event, private);
+    }
+}

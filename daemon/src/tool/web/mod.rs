@@ -1,0 +1,3 @@
+pub fn tools() -> Vec<std::sync::Arc<dyn super::Tool>> {
+    Vec::new()
+}

@@ -1,0 +1,87 @@
+//! What Lens needs to know of git.
+
+use std::path::{Path, PathBuf};
+
+use super::files;
+
+/// Settings that name a program which a read-only git command may start, or a file of more settings.
+const PROGRAM_SETTINGS: &[&str] = &[
+    "fsmonitor",
+    "textconv",
+    "external",
+    "command",
+    "clean",
+    "smudge",
+    "process",
+    "driver",
+    "pager",
+    "program",
+    "gitproxy",
+    "askpass",
+    "helper",
+    "uploadpack",
+    "include",
+    "promisor",
+    "partialclone",
+    "worktree",
+];
+
+pub fn is_root(dir: &Path) -> bool {
+    let git = dir.join(".git");
+    git.metadata().is_ok_and(|metadata| metadata.is_file() || git.join("HEAD").exists())
+}
+
+fn read_pointer(file: &Path, prefix: &str) -> Option<PathBuf> {
+    let text = String::from_utf8(files::read(file).ok()??).ok()?;
+    file.parent()?.join(text.trim_end().strip_prefix(prefix)?).canonicalize().ok()
+}
+
+/// The folder that holds this checkout's HEAD and index.
+pub fn git_dir(root: &Path) -> PathBuf {
+    let git = root.join(".git");
+    read_pointer(&git, "gitdir: ").unwrap_or(git)
+}
+
+/// The folder that holds the objects and the config, which a repository's worktrees share.
+pub fn common_dir(root: &Path) -> PathBuf {
+    let own = git_dir(root);
+    read_pointer(&own.join("commondir"), "").unwrap_or(own)
+}
+
+/// The main checkout, if `root` is one of its worktrees. The repository has to point back: otherwise any
+/// folder could claim another's rules and memories.
+pub fn main_checkout(root: &Path) -> Option<PathBuf> {
+    let own = read_pointer(&root.join(".git"), "gitdir: ")?;
+    let common = read_pointer(&own.join("commondir"), "").filter(|common| own.starts_with(common))?;
+    read_pointer(&own.join("gitdir"), "").filter(|back| *back == root.join(".git"))?;
+    Some(if common.ends_with(".git") { common.parent()?.to_owned() } else { common })
+}
+
+/// Whether a read-only git command in `dir` starts no program that the repository chose. In doubt, no.
+pub fn is_inert(dir: &Path) -> bool {
+    // A folder with a HEAD may be taken for a bare repository, with a config that came with a clone.
+    let Some(root) = dir.ancestors().find(|dir| is_root(dir) || dir.join("HEAD").is_file()) else { return true };
+    let (own, common) = (git_dir(root), common_dir(root));
+    let names_no_program = |config: PathBuf| match files::read(&config) {
+        Ok(text) => {
+            let text = String::from_utf8_lossy(&text.unwrap_or_default()).to_lowercase();
+            let mut keys = text.lines().map(|line| line.rsplit_once('=').map_or(line, |(key, _)| key));
+            !keys.any(|key| PROGRAM_SETTINGS.iter().any(|setting| without_names(key).contains(setting)))
+        }
+        Err(_) => false,
+    };
+    // `git status` enters submodules, and each has a config of its own.
+    let has_submodules = root.join(".gitmodules").exists() || common.join("modules").exists();
+    is_root(root)
+        && !has_submodules
+        && !common.join("hooks/post-index-change").exists()
+        && names_no_program(common.join("config"))
+        && names_no_program(own.join("config.worktree"))
+}
+
+/// A line such as `[branch "fix-pager"]` names no setting.
+fn without_names(line: &str) -> &str {
+    let header = line.trim();
+    let plain = header.matches('"').count() == 2 && header.starts_with('[') && header.ends_with("\"]");
+    if plain && header.matches(']').count() == 1 { header.split('"').next().unwrap_or(line) } else { line }
+}

@@ -1,0 +1,207 @@
+//! The one place where the daemon starts processes.
+//!
+//! Each command runs under a keeper: this executable again, which adopts whatever the command leaves
+//! behind, and ends it all when its socket to the daemon closes. So a timeout, a cancel and a killed daemon
+//! are one case. A keeper with nothing left to keep takes the turn's next command.
+
+mod keeper;
+mod kin;
+mod link;
+mod os;
+pub mod sandbox;
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::os::fd::OwnedFd;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, bail};
+use lens_protocol::World;
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+use tokio::io::AsyncReadExt;
+use tokio::net::unix::pipe;
+
+pub use self::keeper::{KEEPER_ARGUMENT, keep};
+pub use self::kin::{Ancestry, Owner, adopt_orphans, ancestry};
+use self::link::{Link, Report};
+
+/// A command, with all of its surroundings: nothing comes from the daemon's own.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Spec {
+    pub program: PathBuf,
+    pub args: Vec<String>,
+    pub cwd: PathBuf,
+    pub env: BTreeMap<String, String>,
+    pub umask: u32,
+}
+
+impl Spec {
+    /// `program` as the client's own shell would find it. Relative folders in PATH are left out: they
+    /// would let a repository supply the program.
+    pub fn new(program: &str, args: &[&str], world: &World) -> Result<Self> {
+        let path = world.var("PATH").unwrap_or_default();
+        let folders = path.split(':').chain(["/usr/bin", "/bin"]).filter(|folder| folder.starts_with('/'));
+        let runnable = |file: &PathBuf| file.is_file() && rustix::fs::access(file, rustix::fs::Access::EXEC_OK).is_ok();
+        let program = folders
+            .map(|folder| Path::new(folder).join(program))
+            .find(runnable)
+            .with_context(|| format!("`{program}` is not installed, or not on PATH."))?;
+        let (args, cwd) = (args.iter().map(|&arg| arg.to_owned()).collect(), world.cwd.clone());
+        Ok(Self { program, args, cwd, env: world.env.clone(), umask: world.umask })
+    }
+
+    pub fn shell(command: &str, world: &World) -> Result<Self> {
+        Self::new("bash", &["-c", command], world).or_else(|_| Self::new("sh", &["-c", command], world))
+    }
+
+    pub fn with_env(mut self, variables: &[(&str, &str)]) -> Self {
+        self.env.extend(variables.iter().map(|&(name, value)| (name.to_owned(), value.to_owned())));
+        self
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Exit {
+    Code(i32),
+    Signal(i32),
+}
+
+impl Exit {
+    pub fn success(self) -> bool {
+        self == Self::Code(0)
+    }
+}
+
+impl std::fmt::Display for Exit {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Code(code) => write!(formatter, "exit code {code}"),
+            Self::Signal(signal) => write!(formatter, "killed by signal {signal}"),
+        }
+    }
+}
+
+/// Starts processes on behalf of one owner.
+pub struct Launcher {
+    owner: Owner,
+    idle: Arc<Mutex<Vec<Link>>>,
+}
+
+/// A command and all that it has started. Dropping it ends them.
+pub struct Running {
+    link: Option<Link>,
+    idle: Weak<Mutex<Vec<Link>>>,
+}
+
+pub struct Captured {
+    pub exit: Exit,
+    pub stdout: Vec<u8>,
+    pub stderr: String,
+}
+
+impl Launcher {
+    pub fn new(owner: Owner) -> Self {
+        Self { owner, idle: Arc::default() }
+    }
+
+    /// Starts a command with this stdin, stdout and stderr.
+    pub async fn start(&self, spec: &Spec, stdio: [OwnedFd; 3]) -> Result<Running> {
+        let idle = self.idle.lock().pop().and_then(|mut link| link.is_open().then_some(link));
+        let mut link = idle.map_or_else(|| kin::start_keeper(self.owner.clone(), spec), Ok)?;
+        link.send_command(spec, stdio).await.context("Cannot start the command")?;
+        Ok(Running { link: Some(link), idle: Arc::downgrade(&self.idle) })
+    }
+
+    /// Starts a command with no input, and with stdout and stderr in one pipe.
+    pub async fn start_merged(&self, spec: &Spec) -> Result<(Running, pipe::Receiver)> {
+        let (writer, output) = output_pipe()?;
+        Ok((self.start(spec, [File::open("/dev/null")?.into(), writer.try_clone()?, writer]).await?, output))
+    }
+
+    /// Runs a command to its end, and returns up to `max_bytes` of stdout.
+    pub async fn capture(&self, spec: &Spec, limit: Duration, max_bytes: usize) -> Result<Captured> {
+        const MAX_STDERR: usize = 64 << 10;
+        let ((out_writer, mut out), (err_writer, mut err)) = (output_pipe()?, output_pipe()?);
+        let mut running = self.start(spec, [File::open("/dev/null")?.into(), out_writer, err_writer]).await?;
+        let (mut stdout, mut stderr, name) = (Vec::new(), Vec::new(), spec.program.display());
+        let (mut out_open, mut err_open) = (true, true);
+        let mut deadline = std::pin::pin!(tokio::time::sleep(limit));
+        let exit = loop {
+            stdout.reserve(16 << 10);
+            stderr.reserve(4 << 10);
+            tokio::select! {
+                read = out.read_buf(&mut stdout), if out_open => out_open = read? > 0,
+                read = err.read_buf(&mut stderr), if err_open => err_open = read? > 0,
+                exit = running.exit() => break exit?,
+                () = &mut deadline => bail!("{name} did not finish within {} s.", limit.as_secs()),
+            }
+            if stdout.len() > max_bytes {
+                bail!("{name} printed more than {max_bytes} bytes.");
+            }
+            stderr.drain(..stderr.len().saturating_sub(MAX_STDERR));
+        };
+        drain(&out, |bytes| stdout.extend_from_slice(bytes));
+        drain(&err, |bytes| stderr.extend_from_slice(bytes));
+        Ok(Captured { exit, stdout, stderr: String::from_utf8_lossy(&stderr).into_owned() })
+    }
+}
+
+/// The end for a command to write to, and the end to read from.
+pub fn output_pipe() -> std::io::Result<(OwnedFd, pipe::Receiver)> {
+    let (writer, reader) = pipe::pipe()?;
+    Ok((writer.into_blocking_fd()?, reader))
+}
+
+/// Takes what is in a pipe now. A background child may hold it open, and even keep filling it.
+pub fn drain(pipe: &pipe::Receiver, mut take: impl FnMut(&[u8])) {
+    let mut left = rustix::io::ioctl_fionread(pipe).unwrap_or(0) as usize;
+    let mut buffer = vec![0; left.min(64 << 10)];
+    while left > 0
+        && let Ok(count @ 1..) = rustix::io::read(pipe, &mut buffer[..])
+    {
+        take(&buffer[..count]);
+        left = left.saturating_sub(count);
+    }
+}
+
+impl Running {
+    /// Waits for the command itself, not for what it leaves behind. Safe to use in `select!`.
+    pub async fn exit(&mut self) -> Result<Exit> {
+        let link = self.link.as_mut().context("The command has already ended")?;
+        match link.report().await {
+            Some(Report::Exited { exit, leftovers }) => {
+                if let (Some(link), Some(idle)) = (self.link.take_if(|_| !leftovers), self.idle.upgrade()) {
+                    idle.lock().push(link);
+                }
+                Ok(exit)
+            }
+            Some(Report::Failed(reason)) => Err(anyhow!(reason)),
+            None => Err(anyhow!("The command was ended from outside, with all that it had started.")),
+        }
+    }
+
+    /// After [`Self::exit`]: whether processes that the command started are still running.
+    pub fn has_leftovers(&self) -> bool {
+        self.link.is_some()
+    }
+
+    /// After [`Self::exit`]: waits for the last of those. Safe to use in `select!`.
+    pub async fn gone(&mut self) {
+        if let Some(link) = &mut self.link {
+            while link.report().await.is_some() {}
+        }
+    }
+
+    /// Ends every process, and returns once they are gone.
+    pub async fn stop(&mut self) {
+        if let Some(link) = &mut self.link {
+            link.hang_up().await;
+        }
+        // A process that is stuck in the kernel, or runs as another user, cannot be ended.
+        tokio::time::timeout(Duration::from_secs(3), self.gone()).await.ok();
+        self.link = None;
+    }
+}

@@ -1,0 +1,101 @@
+//! The result of one prompt, folded from its session's events.
+
+use std::collections::HashMap;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::{Accepted, Event, Job, Outcome, Stop, ToolStatus, Usage};
+
+#[derive(Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Report {
+    pub message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output: Option<Value>,
+    pub model: String,
+    pub session_id: String,
+    pub tools: Vec<ToolUse>,
+    pub usage: Usage,
+    /// Commands that the turn started and left running.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub jobs: Vec<Job>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub permission_required: Vec<PermissionRequired>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+    /// Set once the prompt has ended.
+    #[serde(skip)]
+    pub outcome: Option<Outcome>,
+    #[serde(skip)]
+    prompt: String,
+    #[serde(skip)]
+    started: bool,
+    /// Calls finish in any order. This finds each one's place in `tools`.
+    #[serde(skip)]
+    open_calls: HashMap<String, usize>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct ToolUse {
+    pub tool: String,
+    pub args: Value,
+    pub result: String,
+}
+
+#[derive(Debug, Serialize)]
+pub struct PermissionRequired {
+    pub tool: String,
+    pub description: String,
+}
+
+impl Report {
+    pub fn new(accepted: &Accepted) -> Self {
+        Self { session_id: accepted.session.id.clone(), prompt: accepted.prompt.clone(), ..Self::default() }
+    }
+
+    /// Takes in the session's next event, and says whether it belongs to this prompt.
+    pub fn apply(&mut self, event: &Event) -> bool {
+        match event {
+            Event::Prompt(prompt) => return prompt.prompt == self.prompt,
+            Event::TurnStarted(turn) if turn.prompt == self.prompt => {
+                self.started = true;
+                self.model.clone_from(&turn.model);
+            }
+            Event::TurnEnded(end) if end.prompt == self.prompt => {
+                self.outcome = Some(end.outcome);
+                self.error.clone_from(&end.error);
+                self.output.clone_from(&end.output);
+            }
+            Event::TurnEnded(_) => return false,
+            _ if !self.started => return false,
+            Event::Reply(reply) if reply.stop != Stop::Cut => {
+                self.message = reply.text();
+                for call in reply.calls() {
+                    self.open_calls.insert(call.id.clone(), self.tools.len());
+                    self.tools.push(ToolUse {
+                        tool: call.tool.clone(),
+                        args: call.args.clone(),
+                        result: String::new(),
+                    });
+                }
+            }
+            Event::ToolFinished(result) => {
+                if let Some(index) = self.open_calls.remove(&result.view.call) {
+                    self.tools[index].result.clone_from(&result.text);
+                }
+                if result.status == ToolStatus::NeedsPermission {
+                    let (tool, description) = (result.view.tool.clone(), result.view.description.clone());
+                    self.permission_required.push(PermissionRequired { tool, description });
+                }
+            }
+            Event::JobStarted(job) => self.jobs.push(job.clone()),
+            Event::JobEnded { job, .. } => self.jobs.retain(|running| running.id != job.id),
+            _ => {}
+        }
+        if let Some(usage) = event.usage() {
+            self.usage += usage;
+        }
+        true
+    }
+}

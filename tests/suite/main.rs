@@ -1,0 +1,19 @@
+//! Tests of the real binary, with its socket, database and git. Only the model is scripted.
+
+mod approvals;
+mod chat;
+mod context;
+mod daemon;
+mod files;
+mod history;
+mod instructions;
+mod providers;
+mod rpc;
+mod safety;
+mod scripting;
+mod sessions;
+mod setup;
+mod shell;
+mod streams;
+mod support;
+mod web;
