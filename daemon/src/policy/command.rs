@@ -1,10 +1,12 @@
 //! The policy for shell commands: what the analysis finds, read in the light of the mode.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use lens_protocol::Mode;
 
 use super::{EDIT_RULE, Policy, Target, Verdict, ask, shell};
+use crate::workspace::process::SHELL_PREFERENCES;
 use crate::workspace::secrets::{SecretFiles, secret_files_under};
 use crate::workspace::{git, paths};
 
@@ -27,7 +29,8 @@ impl Policy {
             };
         }
         let (allow, deny) = (shell_rules(&self.allow.read()), shell_rules(&self.deny));
-        match shell::judge(command, &shell::Rules { allow: &allow, deny: &deny }, self) {
+        let readers = if self.mode == Mode::Ask { shell::Readers::NeedRules } else { shell::Readers::Free };
+        match shell::judge_with(readers, command, &shell::Rules { allow: &allow, deny: &deny }, self) {
             shell::Verdict::ReadsOnly | shell::Verdict::Allowed => Verdict::Allow,
             shell::Verdict::Ask { reason, rules } => Verdict::Ask { reason, always: rules },
             shell::Verdict::Denied { rule } => Verdict::Refuse(format!("The rule `{rule}` forbids it.")),
@@ -45,7 +48,10 @@ impl shell::Scope for Policy {
     }
 
     fn var(&self, name: &str) -> Option<&str> {
-        self.world.env.get(name).map(String::as_str)
+        let value = self.world.env.get(name).filter(|_| !SHELL_PREFERENCES.contains(&name))?;
+        // The user's own start-up file is trusted as their PATH is. Bash expands its name first.
+        let is_users = || value.starts_with('/') && !value.contains(['$', '`']) && !self.contains(Path::new(value));
+        (name != "BASH_ENV" || !(value.is_empty() || is_users())).then_some(value)
     }
 
     fn may_read(&self, path: &Path) -> bool {
@@ -70,5 +76,9 @@ impl shell::Scope for Policy {
 
     fn git_is_inert(&self, dir: &Path) -> bool {
         git::is_inert(dir)
+    }
+
+    fn tracked(&self, dir: &Path, pathspecs: &[&str]) -> Option<HashSet<PathBuf>> {
+        git::tracked_files(dir, pathspecs, &self.world)
     }
 }

@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use lens_protocol::{DeltaKind, ToolKind};
+use lens_protocol::{DeltaKind, Mode, ToolKind};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tokio::io::AsyncReadExt;
@@ -10,6 +10,7 @@ use super::capture::Capture;
 use super::jobs::{self, Adopted};
 use super::{Builtin, Context, Output, Permit, Prepared};
 use crate::policy::Effect;
+use crate::workspace::process::sandbox::{self, Confinement, Reach};
 use crate::workspace::process::{self, Exit, Spec};
 use crate::workspace::secrets::SecretFiles;
 
@@ -19,6 +20,7 @@ const MAX_TIMEOUT_MS: u64 = 6 * 3_600_000;
 const LIVE_BYTES: usize = 4096;
 
 const NO_TERMINAL: &str = "[There is no terminal here, so editors, pagers and prompts cannot work. Give the input in flags, such as -m or --yes.]";
+const SANDBOXED: &str = "[The sandbox may have caused this: it has no network, and only the workspace and /tmp can be written. If the command needs more, run it again with `outside: true`, which asks the user.]";
 const NO_EDITOR: &str = "sh -c 'echo \"no terminal for an editor\" >&2; exit 1' editor";
 
 /// Whatever would wait for a person fails at once instead.
@@ -65,12 +67,37 @@ impl Builtin for Bash {
         context.masks().unmask(&self.command, b"")?;
         SecretFiles(&context.workspace).learn_for_command(&self.command, context.journal.secrets());
         let spec = Spec::shell(&self.command, &context.world)?.with_env(UNATTENDED);
+        let spec = if self.leaves_sandbox(context) { spec } else { context.confine(spec) };
         let effect = Effect::Run { command: self.command.clone(), outside: self.outside == Some(true) };
         Ok(Prepared::new(self.command.clone(), effect, |permit| self.run(spec, permit)))
     }
 }
 
+impl Context {
+    /// Puts a command in the sandbox, if that is where this turn's commands run.
+    pub fn confine(&self, spec: Spec) -> Spec {
+        if !self.confined {
+            return spec;
+        }
+        let bounds = &self.policy.bounds;
+        let reach = Reach {
+            roots: bounds.roots.clone(),
+            user_home: bounds.user_home.clone(),
+            lens_home: bounds.lens_home.clone(),
+            readable: bounds.readable.clone(),
+            sockets: self.home.sockets().filter_map(|socket| Some(socket.parent()?.to_owned())).collect(),
+            scratch: self.journal.folder(),
+        };
+        spec.confined(Confinement { reach, enclosure: self.journal.jobs().enclosure.clone() })
+    }
+}
+
 impl Bash {
+    /// Only sandbox mode asks about leaving, so a turn that has merely inherited the sandbox cannot leave it.
+    fn leaves_sandbox(&self, context: &Context) -> bool {
+        self.outside == Some(true) && context.policy.mode == Mode::Sandbox
+    }
+
     async fn run(self, spec: Spec, permit: Permit) -> Result<Output> {
         let (context, call) = (&*permit.context, &permit.view.call);
         let (mut running, mut pipe) = context.launcher.start_merged(&spec).await?;
@@ -116,6 +143,12 @@ impl Bash {
         }
         if !exit.success() && ["/dev/tty", "terminal", "a tty", "a TTY"].iter().any(|sign| text.contains(sign)) {
             notes.push(NO_TERMINAL.to_owned());
+        }
+        // In a pipeline or a list, the exit code is only the last command's.
+        let may_have_failed = !exit.success() || self.command.contains(['|', ';', '\n']);
+        let may_ask = context.policy.mode == Mode::Sandbox && !self.leaves_sandbox(context);
+        if may_have_failed && may_ask && sandbox::may_have_blocked(&text) {
+            notes.push(SANDBOXED.to_owned());
         }
         if running.has_leftovers() {
             let id = jobs::adopt(context, Adopted { command: self.command, running, pipe, capture, exit: Some(exit) })?;

@@ -18,6 +18,7 @@ use super::bash::with_notes;
 use super::capture::Capture;
 use super::{Builtin, Context, Output, Prepared};
 use crate::policy::Effect;
+use crate::workspace::process::sandbox::Enclosure;
 use crate::workspace::process::{self, Exit, Running};
 
 const MAX_RUNNING: usize = 32;
@@ -26,7 +27,11 @@ const MAX_KEPT: u32 = 64;
 const WAIT_LIMIT: Duration = Duration::from_secs(600);
 
 /// One session's jobs.
-pub struct Jobs(Mutex<Table>);
+pub struct Jobs {
+    table: Mutex<Table>,
+    /// Kept here so that, in the sandbox, later commands can reach a server that a job runs.
+    pub(super) enclosure: Arc<Enclosure>,
+}
 
 struct Table {
     last_id: u32,
@@ -54,16 +59,16 @@ pub struct Adopted {
 
 impl Jobs {
     pub fn after(last_id: u32) -> Self {
-        Self(Mutex::new(Table { last_id, jobs: BTreeMap::new() }))
+        Self { table: Mutex::new(Table { last_id, jobs: BTreeMap::new() }), enclosure: Arc::default() }
     }
 
     pub fn get(&self, id: u32) -> Option<Arc<Handle>> {
-        self.0.lock().jobs.get(&id).cloned()
+        self.table.lock().jobs.get(&id).cloned()
     }
 
     /// Has the jobs of one prompt stopped, or all.
     pub fn stop(&self, prompt: Option<&str>) {
-        let table = self.0.lock();
+        let table = self.table.lock();
         table
             .jobs
             .values()
@@ -110,7 +115,7 @@ pub fn adopt(context: &Context, adopted: Adopted) -> Result<u32> {
     let Adopted { command, running, pipe, capture, exit } = adopted;
     let journal = context.journal.clone();
     let handle = {
-        let mut table = journal.jobs().0.lock();
+        let mut table = journal.jobs().table.lock();
         let id = table.last_id + 1;
         table.jobs.retain(|old, job| !job.ended.initialized() || old + MAX_KEPT > id);
         let busy = table.jobs.values().filter(|job| !job.ended.initialized()).count();

@@ -1,8 +1,16 @@
 //! What Lens needs to know of git.
 
+use std::collections::HashSet;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use lens_protocol::World;
 
 use super::files;
+use super::process::{Launcher, Spec};
 
 /// Settings that name a program which a read-only git command may start, or a file of more settings.
 const PROGRAM_SETTINGS: &[&str] = &[
@@ -52,7 +60,8 @@ pub fn common_dir(root: &Path) -> PathBuf {
 /// folder could claim another's rules and memories.
 pub fn main_checkout(root: &Path) -> Option<PathBuf> {
     let own = read_pointer(&root.join(".git"), "gitdir: ")?;
-    let common = read_pointer(&own.join("commondir"), "").filter(|common| own.starts_with(common))?;
+    let common =
+        read_pointer(&own.join("commondir"), "").filter(|common| own.parent() == Some(&common.join("worktrees")))?;
     read_pointer(&own.join("gitdir"), "").filter(|back| *back == root.join(".git"))?;
     Some(if common.ends_with(".git") { common.parent()?.to_owned() } else { common })
 }
@@ -77,6 +86,24 @@ pub fn is_inert(dir: &Path) -> bool {
         && !common.join("hooks/post-index-change").exists()
         && names_no_program(common.join("config"))
         && names_no_program(own.join("config.worktree"))
+}
+
+/// The tracked files that match, relative to the root. It blocks, and runs nothing that the repository configures.
+pub fn tracked_files(dir: &Path, pathspecs: &[&str], world: &World) -> Option<HashSet<PathBuf>> {
+    let args = [&["-c", "core.fsmonitor=false", "ls-files", "-z", "--full-name", "--"], pathspecs].concat();
+    let mut spec = Spec::new("git", &args, world).ok()?;
+    spec.env.retain(|name, _| name == "HOME" || name == "PATH");
+    dir.clone_into(&mut spec.cwd);
+    let (runtime, launcher) = (tokio::runtime::Handle::try_current().ok()?, Launcher::new(Arc::new(())));
+    let list = || runtime.block_on(launcher.capture(&spec, Duration::from_secs(10), 256 << 20));
+    // On a thread of its own, since a task's thread may not wait for a future.
+    let listed = std::thread::scope(|scope| scope.spawn(list).join()).ok()?.ok()?;
+    listed.exit.success().then(|| paths_in(&listed.stdout))
+}
+
+/// Git's output under `-z`.
+pub fn paths_in(output: &[u8]) -> HashSet<PathBuf> {
+    output.split(|&byte| byte == 0).map(|name| OsStr::from_bytes(name).into()).collect()
 }
 
 /// A line such as `[branch "fix-pager"]` names no setting.

@@ -1,10 +1,6 @@
 //! Git commands that only read, in a repository that configures no program.
 
-use std::collections::HashSet;
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 
 use super::expand::Arg;
 use super::git_options::{HIDES_CONTENT, PUBLIC_SETTINGS, SHOWS_CONTENT, SUBCOMMANDS};
@@ -74,7 +70,8 @@ pub fn prove(mut args: &[Arg], place: &Place) -> Proof {
     if pathspecs.is_empty() {
         return Ok(());
     }
-    spares_secrets(&root.to_string_lossy(), place, |_, secrets| match tracked(&pathspecs, place) {
+    // Git does not show untracked files of secrets.
+    spares_secrets(&root.to_string_lossy(), place, |_, secrets| match place.scope.tracked(&dir, &pathspecs) {
         Some(tracked) => {
             secrets.into_iter().find(|secret| secret.strip_prefix(&root).ok().is_none_or(|name| tracked.contains(name)))
         }
@@ -127,21 +124,4 @@ fn pathspecs<'a>(subcommand: &str, parsed: &Parsed<'a>, place: &Place) -> Vec<&'
         None => operands.into_iter().filter(|text| place.path(text).exists()).collect(),
     };
     if paths.is_empty() || subcommand == "cat-file" { vec![":/"] } else { paths }
-}
-
-/// The tracked files that match, relative to the root. Git does not show untracked files of secrets.
-fn tracked(pathspecs: &[&str], place: &Place) -> Option<HashSet<PathBuf>> {
-    let output = Command::new(place.lookup("git")??)
-        .args(["-c", "core.fsmonitor=false", "ls-files", "-z", "--full-name", "--"])
-        .args(pathspecs)
-        .current_dir(place.dir)
-        .env_clear()
-        .envs(["HOME", "PATH"].into_iter().filter_map(|name| Some((name, place.scope.var(name)?))))
-        .stdin(Stdio::null())
-        .output()
-        .ok()?;
-    output
-        .status
-        .success()
-        .then(|| output.stdout.split(|&byte| byte == 0).map(|name| OsStr::from_bytes(name).into()).collect())
 }

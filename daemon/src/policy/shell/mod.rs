@@ -22,6 +22,7 @@ mod tokens;
 mod word;
 mod wrappers;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 pub use self::deny::denied_by;
@@ -42,6 +43,8 @@ pub trait Scope {
     fn secrets_under(&self, dir: &Path) -> Option<Vec<PathBuf>>;
     /// Whether the repository that git finds from `dir` configures no program. Costly.
     fn git_is_inert(&self, dir: &Path) -> bool;
+    /// The files that git tracks and that match from `dir`, relative to the root; `None` if unknown. Costly.
+    fn tracked(&self, dir: &Path, pathspecs: &[&str]) -> Option<HashSet<PathBuf>>;
 }
 
 /// Rules are shell words: `cargo test *` covers any further arguments or none, and `make` only that exact command.
@@ -67,12 +70,23 @@ pub enum Verdict {
     },
 }
 
+/// Whether a command that is proven only to read needs a rule all the same.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Readers {
+    Free,
+    NeedRules,
+}
+
 pub fn judge(command: &str, rules: &Rules, scope: &dyn Scope) -> Verdict {
+    judge_with(Readers::Free, command, rules, scope)
+}
+
+pub fn judge_with(readers: Readers, command: &str, rules: &Rules, scope: &dyn Scope) -> Verdict {
     if let Some(rule) = denied_by(command, rules.deny) {
         return Verdict::Denied { rule };
     }
     syntax::parse(command)
-        .and_then(|script| review::review(&script, rules.allow, scope))
+        .and_then(|script| review::review(&script, rules.allow, readers, scope))
         .unwrap_or_else(|(Doubt::Unproven(reason) | Doubt::Barred(reason))| Verdict::Ask { reason, rules: Vec::new() })
 }
 

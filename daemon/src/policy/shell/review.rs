@@ -8,7 +8,7 @@ use super::place::{self, Place};
 use super::rules::{self, Rule};
 use super::syntax::{Pipeline, Script, Stage, When};
 use super::word::Word;
-use super::{Doubt, Proof, Scope, Verdict, listed, readers, search, shown, unclear, wrappers};
+use super::{Doubt, Proof, Readers, Scope, Verdict, listed, readers, search, shown, unclear, wrappers};
 
 const MOST_FOLDERS: usize = 16;
 const MOST_ARGUMENTS: usize = 20_000;
@@ -23,13 +23,14 @@ const CHANGES_THE_SHELL: &str = "if then elif else fi for while until do done ca
 
 type Folders = BTreeSet<PathBuf>;
 
-pub fn review(script: &Script, allow: &[String], scope: &dyn Scope) -> Proof<Verdict> {
+pub fn review(script: &Script, allow: &[String], readers: Readers, scope: &dyn Scope) -> Proof<Verdict> {
     if let Some(name) = STARTUP_VARIABLES.split(' ').find(|name| scope.var(name).is_some()) {
         return Err(Doubt::Barred(format!("{name} is set, which can change what any command does.")));
     }
     let mut review = Review {
         scope,
         allow,
+        readers,
         entries_left: expand::MOST_ENTRIES,
         arguments: 0,
         seen: Seen::default(),
@@ -78,6 +79,7 @@ impl Seen {
 struct Review<'a> {
     scope: &'a dyn Scope,
     allow: &'a [String],
+    readers: Readers,
     entries_left: usize,
     arguments: usize,
     seen: Seen,
@@ -211,11 +213,18 @@ impl Review<'_> {
             _ => readers::prove(name, args, place),
         };
         match proof {
-            Ok(()) => self.seen.git |= wrappers::system_name(name) == "git",
+            Ok(()) => {
+                self.seen.git |= wrappers::system_name(name) == "git";
+                if self.readers == Readers::NeedRules {
+                    let reason = "It runs a command that only reads.".to_owned();
+                    self.cover(&as_words(&[], unwrapped), &as_words(&[], &spelled), has_input, reason);
+                }
+            }
             Err(Doubt::Unproven(reason)) if !listed(CHANGES_THE_SHELL, name) => {
                 let with_settings = |args| as_words(&settings, args);
                 let words = with_settings(unwrapped);
                 names_nothing_guarded(&words, settings.len(), place)?;
+                self.seen.ran = true;
                 self.cover(&words, &with_settings(&spelled), has_input, reason);
             }
             Err(doubt) => return Err(doubt),
@@ -224,7 +233,6 @@ impl Review<'_> {
     }
 
     fn cover(&mut self, words: &[&str], with_wrappers: &[&str], has_input: bool, reason: String) {
-        self.seen.ran = true;
         let mut allow = self.allow.iter().filter_map(|rule| Rule::parse(rule).ok());
         if allow.any(|rule| rule.covers(words) || rule.covers(with_wrappers)) {
             return;

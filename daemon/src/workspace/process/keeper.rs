@@ -12,6 +12,7 @@ use tokio::signal::unix::{self, SignalKind};
 use tokio::time::timeout;
 
 use super::link::{Link, Report};
+use super::sandbox::{self, Cell};
 use super::{Exit, Spec, os};
 
 /// The first argument that makes the executable a keeper.
@@ -21,35 +22,49 @@ pub const KEEPER_ARGUMENT: &str = "--keep-processes";
 const STRAGGLER_GRACE: Duration = Duration::from_millis(30);
 const TERM_GRACE: Duration = Duration::from_millis(300);
 
-/// The keeper's `main`. Its stdin is the socket to the daemon.
+/// The keeper's `main`. Its stdin is the socket to the daemon, and a further argument is an order for the sandbox.
 pub fn keep() -> ExitCode {
     // A session of its own has no terminal, so a prompt on /dev/tty fails instead of waiting.
     rustix::process::setsid().ok();
+    let cell = match std::env::args().nth(2).map(|order| sandbox::enter(&order)).transpose() {
+        Ok(cell) => cell.inspect(|_| Report::Ready.send_blocking()),
+        Err(error) => {
+            Report::Failed(format!("{error:#}")).send_blocking();
+            return ExitCode::FAILURE;
+        }
+    };
     os::become_subreaper();
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    match runtime.and_then(|runtime| runtime.block_on(serve())) {
+    match runtime.and_then(|runtime| runtime.block_on(serve(cell.as_ref()))) {
         Ok(()) => ExitCode::SUCCESS,
         Err(_) => ExitCode::FAILURE,
     }
 }
 
-async fn serve() -> io::Result<()> {
+async fn serve(cell: Option<&Cell>) -> io::Result<()> {
     let mut link = Link::new(io::stdin().as_fd().try_clone_to_owned()?.into())?;
     let mut children = Children { changed: unix::signal(SignalKind::child())?, command: None, exit: None };
     let mut terminated = unix::signal(SignalKind::terminate())?;
     // A handler, unlike an ignored signal from whoever started the daemon, is not passed on to commands.
     let _reset = [SignalKind::interrupt(), SignalKind::quit(), SignalKind::hangup()].map(unix::signal);
     tokio::select! {
-        _ = run_commands(&mut link, &mut children) => {}
+        _ = run_commands(&mut link, &mut children, cell) => {}
         _ = terminated.recv() => {}
     }
     children.end_all().await;
     Ok(())
 }
 
-async fn run_commands(link: &mut Link, children: &mut Children) -> Option<()> {
+async fn run_commands(link: &mut Link, children: &mut Children, cell: Option<&Cell>) -> Option<()> {
     loop {
-        let (spec, stdio) = link.next_command().await?;
+        let (mut spec, stdio) = link.next_command().await?;
+        if let Some(cell) = cell {
+            if !cell.is_intact() {
+                return link.send(&Report::Stale).await.ok();
+            }
+            link.send(&Report::Ready).await.ok()?;
+            cell.adapt(&mut spec);
+        }
         if let Err(error) = children.start(&spec, stdio) {
             let reason = format!("Cannot run {} in {}: {error}", spec.program.display(), spec.cwd.display());
             return link.send(&Report::Failed(reason)).await.ok();
@@ -59,6 +74,7 @@ async fn run_commands(link: &mut Link, children: &mut Children) -> Option<()> {
             () = link.hung_up() => return None,
         };
         let leftovers = timeout(STRAGGLER_GRACE, children.all_gone()).await.is_err();
+        cell.inspect(|cell| cell.tidy());
         link.send(&Report::Exited { exit, leftovers }).await.ok()?;
         if leftovers {
             tokio::select! {

@@ -7,11 +7,11 @@ use std::os::unix::net::UnixStream;
 use std::process::Stdio;
 use std::sync::{Arc, LazyLock};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use parking_lot::Mutex;
 use rustix::process::{Pid, Signal, WaitOptions};
 
-use super::link::Link;
+use super::link::{Link, Report};
 use super::{KEEPER_ARGUMENT, Spec, os};
 
 /// Whatever the layers above want to know about who started a process.
@@ -31,11 +31,24 @@ pub fn adopt_orphans() {
     os::become_subreaper();
 }
 
+/// With an `order` for the sandbox, it returns once that is carried out.
+pub(super) async fn start_keeper(owner: Owner, spec: &Spec, order: Option<String>) -> Result<(Link, Pid)> {
+    let (mut link, pid) = spawn_keeper(owner, spec, order.as_deref())?;
+    if order.is_some() {
+        match link.report().await {
+            Some(Report::Ready) => {}
+            Some(Report::Failed(reason)) => bail!(reason),
+            _ => bail!("The sandbox ended while it was being set up."),
+        }
+    }
+    Ok((link, pid))
+}
+
 #[expect(clippy::disallowed_methods, reason = "this module is where processes are started")]
-pub(super) fn start_keeper(owner: Owner, spec: &Spec) -> Result<Link> {
+fn spawn_keeper(owner: Owner, spec: &Spec, order: Option<&str>) -> Result<(Link, Pid)> {
     let (ours, theirs) = UnixStream::pair()?;
     let mut command = tokio::process::Command::new(os::own_executable()?);
-    command.arg0("lens").arg(KEEPER_ARGUMENT).env_clear().envs(spec.env.get_key_value("HOME"));
+    command.arg0("lens").arg(KEEPER_ARGUMENT).args(order).env_clear().envs(spec.env.get_key_value("HOME"));
     command.stdin(OwnedFd::from(theirs)).stdout(Stdio::null()).stderr(Stdio::null());
     // Locked before the start, so that `end_orphans` never sees a keeper that is not listed.
     let mut keepers = KEEPERS.lock();
@@ -49,7 +62,7 @@ pub(super) fn start_keeper(owner: Owner, spec: &Spec) -> Result<Link> {
             tokio::task::spawn_blocking(end_orphans);
         }
     });
-    Ok(Link::new(ours)?)
+    Ok((Link::new(ours)?, pid))
 }
 
 fn end_orphans() {

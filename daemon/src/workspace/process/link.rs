@@ -19,12 +19,24 @@ use super::{Exit, Spec};
 
 #[derive(Serialize, Deserialize)]
 pub enum Report {
+    /// Only in the sandbox: once it is set up, and again on each command.
+    Ready,
+    /// The keeper's sandbox no longer fits the files, so it has not run the command.
+    Stale,
     Failed(String),
     /// With `leftovers`, the keeper stays until they are gone, and takes no other command.
     Exited {
         exit: Exit,
         leftovers: bool,
     },
+}
+
+impl Report {
+    /// For a keeper that has no runtime.
+    pub fn send_blocking(&self) {
+        let line = serde_json::to_string(self).unwrap_or_default() + "\n";
+        rustix::io::write(io::stdin(), line.as_bytes()).ok();
+    }
 }
 
 pub struct Link(Lines<BufReader<UnixStream>>);
@@ -54,7 +66,7 @@ impl Link {
         serde_json::from_str(&self.0.next_line().await.ok()??).ok()
     }
 
-    pub async fn send_command(&mut self, spec: &Spec, stdio: [OwnedFd; 3]) -> io::Result<()> {
+    pub async fn send_command(&mut self, spec: &Spec, stdio: &[OwnedFd; 3]) -> io::Result<()> {
         let socket = &*self.socket();
         let send_descriptors = || {
             let descriptors = stdio.each_ref().map(AsFd::as_fd);

@@ -10,6 +10,7 @@ mod link;
 mod os;
 pub mod sandbox;
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::os::fd::OwnedFd;
@@ -27,6 +28,12 @@ use tokio::net::unix::pipe;
 pub use self::keeper::{KEEPER_ARGUMENT, keep};
 pub use self::kin::{Ancestry, Owner, adopt_orphans, ancestry};
 use self::link::{Link, Report};
+use self::sandbox::Confinement;
+
+/// Personal settings that change what a command means. A shell runs without them, as models and the analysis of
+/// commands both expect.
+pub const SHELL_PREFERENCES: &[&str] =
+    &["SHELLOPTS", "BASHOPTS", "GLOBIGNORE", "POSIXLY_CORRECT", "CDPATH", "GREP_OPTIONS", "RIPGREP_CONFIG_PATH"];
 
 /// A command, with all of its surroundings: nothing comes from the daemon's own.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -36,6 +43,8 @@ pub struct Spec {
     pub cwd: PathBuf,
     pub env: BTreeMap<String, String>,
     pub umask: u32,
+    #[serde(skip)]
+    confinement: Option<Arc<Confinement>>,
 }
 
 impl Spec {
@@ -50,11 +59,19 @@ impl Spec {
             .find(runnable)
             .with_context(|| format!("`{program}` is not installed, or not on PATH."))?;
         let (args, cwd) = (args.iter().map(|&arg| arg.to_owned()).collect(), world.cwd.clone());
-        Ok(Self { program, args, cwd, env: world.env.clone(), umask: world.umask })
+        Ok(Self { program, args, cwd, env: world.env.clone(), umask: world.umask, confinement: None })
     }
 
     pub fn shell(command: &str, world: &World) -> Result<Self> {
-        Self::new("bash", &["-c", command], world).or_else(|_| Self::new("sh", &["-c", command], world))
+        let shell = |name| Self::new(name, &["-c", command], world);
+        let mut spec = shell("bash").or_else(|_| shell("sh"))?;
+        spec.env.retain(|name, _| !SHELL_PREFERENCES.contains(&name.as_str()));
+        Ok(spec)
+    }
+
+    /// Has it run in the sandbox. For a turn's commands, use the tool context's `confine`.
+    pub fn confined(self, confinement: Confinement) -> Self {
+        Self { confinement: Some(Arc::new(confinement)), ..self }
     }
 
     pub fn with_env(mut self, variables: &[(&str, &str)]) -> Self {
@@ -87,13 +104,18 @@ impl std::fmt::Display for Exit {
 /// Starts processes on behalf of one owner.
 pub struct Launcher {
     owner: Owner,
-    idle: Arc<Mutex<Vec<Link>>>,
+    idle: Arc<Idle>,
 }
+
+/// Keepers that can take a command, each with the sandbox that it is in.
+type Idle = Mutex<Vec<(Link, Option<Arc<Confinement>>)>>;
 
 /// A command and all that it has started. Dropping it ends them.
 pub struct Running {
     link: Option<Link>,
-    idle: Weak<Mutex<Vec<Link>>>,
+    /// The sandbox that the keeper itself is in.
+    confinement: Option<Arc<Confinement>>,
+    idle: Weak<Idle>,
 }
 
 pub struct Captured {
@@ -109,10 +131,38 @@ impl Launcher {
 
     /// Starts a command with this stdin, stdout and stderr.
     pub async fn start(&self, spec: &Spec, stdio: [OwnedFd; 3]) -> Result<Running> {
-        let idle = self.idle.lock().pop().and_then(|mut link| link.is_open().then_some(link));
-        let mut link = idle.map_or_else(|| kin::start_keeper(self.owner.clone(), spec), Ok)?;
+        if let Some(link) = self.take_idle(spec)
+            && let Some(running) = self.hand_over(link, spec, &stdio).await?
+        {
+            return Ok(running);
+        }
+        let (order, spec) = match &spec.confinement {
+            Some(confinement) => sandbox::keeper_for(spec, confinement).await?,
+            None => (None, Cow::Borrowed(spec)),
+        };
+        let (link, _) = kin::start_keeper(self.owner.clone(), &spec, order).await?;
+        let running = self.hand_over(link, &spec, &stdio).await?;
+        running.context("The files that the sandbox guards changed while it was being set up. Try again.")
+    }
+
+    fn take_idle(&self, spec: &Spec) -> Option<Link> {
+        let mut idle = self.idle.lock();
+        let index = idle.iter().rposition(|(_, confinement)| *confinement == spec.confinement)?;
+        let (mut link, _) = idle.swap_remove(index);
+        link.is_open().then_some(link)
+    }
+
+    /// Nothing, if the keeper's sandbox is out of date.
+    async fn hand_over(&self, mut link: Link, spec: &Spec, stdio: &[OwnedFd; 3]) -> Result<Option<Running>> {
         link.send_command(spec, stdio).await.context("Cannot start the command")?;
-        Ok(Running { link: Some(link), idle: Arc::downgrade(&self.idle) })
+        if spec.confinement.is_some() {
+            match link.report().await {
+                Some(Report::Ready) => {}
+                Some(Report::Stale) => return Ok(None),
+                _ => bail!("The sandbox was ended from outside."),
+            }
+        }
+        Ok(Some(Running { link: Some(link), confinement: spec.confinement.clone(), idle: Arc::downgrade(&self.idle) }))
     }
 
     /// Starts a command with no input, and with stdout and stderr in one pipe.
@@ -174,12 +224,12 @@ impl Running {
         match link.report().await {
             Some(Report::Exited { exit, leftovers }) => {
                 if let (Some(link), Some(idle)) = (self.link.take_if(|_| !leftovers), self.idle.upgrade()) {
-                    idle.lock().push(link);
+                    idle.lock().push((link, self.confinement.take()));
                 }
                 Ok(exit)
             }
             Some(Report::Failed(reason)) => Err(anyhow!(reason)),
-            None => Err(anyhow!("The command was ended from outside, with all that it had started.")),
+            _ => Err(anyhow!("The command was ended from outside, with all that it had started.")),
         }
     }
 

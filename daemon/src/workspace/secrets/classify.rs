@@ -85,7 +85,10 @@ pub fn is_maskable(value: &str) -> bool {
     };
     let separators = [' ', '-', '_', '.'];
     let is_placeholder = PLACEHOLDERS.iter().any(|word| value.to_lowercase().contains(word));
-    let is_plain = is_placeholder || value.len() < if value.contains(separators) { 12 } else { 20 };
+    // Two words make a name, such as `user-sessions`. More make a passphrase.
+    let is_name =
+        value.split(separators).count() == 2 && value.split(separators).all(|word| (3..12).contains(&word.len()));
+    let is_plain = is_placeholder || is_name || value.len() < if value.contains(separators) { 12 } else { 20 };
     let is_phrase = is_plain && value.split(separators).all(is_word);
     let is_number = value.chars().all(|c| c.is_ascii_digit() || c == '.') && value.len() < 16;
     let is_path = ["/", "./", "../", "~/"].iter().any(|start| value.starts_with(start)) && !looks_random(value);

@@ -1,5 +1,7 @@
 //! The commands of the tables are only judged, never run.
 
+#![expect(clippy::disallowed_methods, reason = "these tests have no daemon, and compare with real programs")]
+
 mod chains;
 mod expansion;
 mod rule_tables;

@@ -1,7 +1,7 @@
 //! A workspace on disk, in a home that also holds things outside it.
 
 use std::cell::Cell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::{Component, Path, PathBuf};
@@ -53,17 +53,14 @@ impl World {
         fs::write(path, text).unwrap();
     }
 
+    fn git_in(&self, dir: &Path) -> Command {
+        let mut git = Command::new("git");
+        git.current_dir(dir).env_clear().envs(&self.vars);
+        git
+    }
+
     pub fn git(&self, args: &[&str]) {
-        assert!(
-            Command::new("git")
-                .args(args)
-                .current_dir(&self.root)
-                .env_clear()
-                .envs(&self.vars)
-                .status()
-                .unwrap()
-                .success()
-        );
+        assert!(self.git_in(&self.root).args(args).status().unwrap().success());
     }
 
     pub fn judge(&self, command: &str, allow: &[&str]) -> Verdict {
@@ -122,5 +119,10 @@ impl Scope for World {
     fn git_is_inert(&self, _: &Path) -> bool {
         self.costly_calls.update(|calls| calls + 1);
         self.inert
+    }
+
+    fn tracked(&self, dir: &Path, pathspecs: &[&str]) -> Option<HashSet<PathBuf>> {
+        let output = self.git_in(dir).args(["ls-files", "-z", "--full-name", "--"]).args(pathspecs).output().ok()?;
+        output.status.success().then(|| crate::workspace::git::paths_in(&output.stdout))
     }
 }
