@@ -61,7 +61,7 @@ impl Turn {
             let longest = (room / 3).min(MAX_SUMMARY_BYTES).min(record.len());
             let system = format!("{INSTRUCTIONS}Use at most {} words. {focus}", (longest / 12).max(10));
             let messages = vec![Message::User(vec![Part::Text(&record)])];
-            let request = self.model.prepare(&Request { system: &system, tools: &[], messages, cache_key: "summary" });
+            let request = self.model.prepare(&Request { system: &system, tools: &[], messages, cache_key: None });
             let completion = match self.send(&request, &|_, _| {}).await? {
                 Ok(completion) => completion,
                 Err(Failure::Overflow(said)) => {

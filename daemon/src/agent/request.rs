@@ -15,6 +15,10 @@ impl Turn {
     /// `window` shrinks if the provider turns out to take less.
     pub(super) async fn next_reply(&self, briefer: &mut Briefer, window: &mut u64) -> Result<Reply> {
         let (mut overflows, mut refused_before) = (0, false);
+        if self.limits.steps == 1 && !self.model.sees_images() && self.log.history().has(HistoryPart::Images) {
+            let text = format!("{} cannot see images, so this session's are left out.", self.model.name);
+            self.log.append(Event::Notice { text })?;
+        }
         loop {
             briefer.brief(self)?;
             if self.compact_if_full(*window).await? {
@@ -58,7 +62,7 @@ impl Turn {
         let (history, origin) = (self.log.history(), self.model.origin());
         let (system, tools) = history.prefix.as_ref().map_or(("", &[][..]), |prefix| (&prefix.system, &prefix.tools));
         let messages = messages(&history, &Reader { origin: &origin, sees_images: self.model.sees_images() });
-        self.model.prepare(&Request { system, tools, messages, cache_key: self.log.cache_key() })
+        self.model.prepare(&Request { system, tools, messages, cache_key: Some(self.log.cache_key()) })
     }
 
     /// Sends a request until it succeeds or there is no use in trying. The outer error ends the turn.

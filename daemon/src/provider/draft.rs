@@ -94,6 +94,15 @@ impl<'a> Draft<'a> {
         }
     }
 
+    /// Adds a call that came in one piece, and returns its index.
+    pub fn whole_call(&mut self, id: &str, tool: &str, arguments: &Value) -> usize {
+        let index = self.open(Kind::Call { id: id.to_owned(), tool: tool.to_owned() });
+        if !arguments.is_null() {
+            self.extend(index, &arguments.to_string());
+        }
+        index
+    }
+
     pub(super) fn check_size(&self) -> Result<(), Failure> {
         if self.bytes <= MAX_REPLY_BYTES && self.blocks.len() <= MAX_BLOCKS {
             return Ok(());

@@ -45,7 +45,8 @@ const OVERFLOW: &[&str] = &[
 ];
 const NO_CREDIT: &[&str] = &["insufficient_quota", "billing_error", "credit balance is too low", "billing_hard_limit"];
 const BAD_KEY: &[&str] = &["api_key_invalid", "invalid_api_key", "authentication_error", "api key not valid"];
-const STALE_REASONING: &[&str] = &["signature", "bound to a different conversation", "encrypted", "`thinking` block"];
+const STALE_REASONING: &[&str] =
+    &["signature", "bound to a different conversation", "encrypted", "`thinking` block", "of type 'reasoning'"];
 const MAX_DETAIL_CHARS: usize = 400;
 
 /// An error as a provider reported it, over HTTP or in mid-stream.
@@ -80,7 +81,10 @@ impl Failure {
         let wait = retry_after(reported.headers).or_else(|| retry_delay(error));
         let rate_limited = status == 429 || mentions(&["rate_limit_exceeded"]);
         let header_says = reported.headers.get("x-should-retry").map(|value| value == "true");
-        let said = format!("{provider} answered HTTP {status}: {detail}");
+        let said = match reported.status {
+            Some(status) => format!("{provider} answered HTTP {status}: {detail}"),
+            None => format!("{provider} broke off its reply: {detail}"),
+        };
 
         if mentions(NO_CREDIT) || (status == 402 && wait.is_none()) {
             Self::Fatal(format!(
@@ -98,7 +102,7 @@ impl Failure {
             Self::Overflow(said)
         } else if !rate_limited && mentions(&["image", "multimodal"]) && (status < 500 || mentions(&["not support"])) {
             Self::Rejected { message: format!("{said}."), part: HistoryPart::Images }
-        } else if status == 404 || mentions(&["model_not_found"]) {
+        } else if status == 404 || mentions(&["model_not_found", "not a valid model"]) {
             Self::Fatal(format!(
                 "{provider} has no model `{model}` at this address ({detail}): pick one with `lens provider` or --model."
             ))
@@ -117,14 +121,18 @@ impl Failure {
 
 /// The HTTP status that an error in mid-stream stands for.
 fn status_in(error: &Value) -> Option<u16> {
-    let named = || match error["type"].as_str().or(error["code"].as_str())? {
+    let status_of = |field: &str| match error[field].as_str()? {
         "rate_limit_error" => Some(429),
         "invalid_request_error" | "invalid_prompt" => Some(400),
         "permission_error" => Some(403),
         "not_found_error" => Some(404),
         _ => None,
     };
-    error["code"].as_u64().filter(|code| (400..600).contains(code)).map(|code| code as u16).or_else(named)
+    error["code"]
+        .as_u64()
+        .filter(|code| (400..600).contains(code))
+        .map(|code| code as u16)
+        .or_else(|| status_of("type").or(status_of("code")))
 }
 
 /// One short line. The key goes before the cut, which could leave half of it.

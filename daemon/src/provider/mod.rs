@@ -61,6 +61,15 @@ impl Model {
         self.facts.window.unwrap_or(catalog::UNKNOWN_WINDOW)
     }
 
+    /// The level nearest to the user's that the model accepts, the higher of two that are as near.
+    fn level(&self) -> Option<Effort> {
+        let wanted = self.effort.filter(|_| self.facts.reasons != Some(false))?;
+        let Some(accepted) = &self.facts.efforts else { return Some(wanted) };
+        // Whoever asks for a little reasoning is not given none.
+        let fitting = accepted.iter().copied().filter(|level| *level != Effort::None || wanted == Effort::None);
+        fitting.min_by_key(|level| ((*level as u8).abs_diff(wanted as u8), std::cmp::Reverse(*level)))
+    }
+
     /// OpenRouter says what each request cost, even where it cannot say beforehand.
     pub fn has_price(&self) -> bool {
         self.facts.prices.is_some() || self.endpoint.provider == "openrouter"

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use lens_protocol::{Block, Call, Image, ToolSpec};
+use serde::{Serialize, Serializer};
 use serde_json::Value;
 
 pub struct Request<'a> {
@@ -11,8 +12,8 @@ pub struct Request<'a> {
     /// Starts and ends with something other than `Assistant`. `Results` follows each `Assistant` that has
     /// calls, and answers all of them in order. No message is empty; two of one kind may be neighbours.
     pub messages: Vec<Message<'a>>,
-    /// The same for all requests that share a prefix.
-    pub cache_key: &'a str,
+    /// The same for all requests that share a prefix. Absent if no later request will, so caching is a waste.
+    pub cache_key: Option<&'a str>,
 }
 
 pub enum Message<'a> {
@@ -63,6 +64,15 @@ pub fn said_reasoning<'a>(said: &[Said<'a>]) -> Cow<'a, str> {
 
 pub fn said_calls<'a>(said: &[Said<'a>]) -> impl Iterator<Item = &'a Call> {
     said.iter().filter_map(|said| if let Block::Call(call) = said.block { Some(call) } else { None })
+}
+
+/// Serialises as a `data:` URL, with no copy of the image.
+pub struct DataUrl<'a>(pub &'a Image);
+
+impl Serialize for DataUrl<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(&format_args!("data:{};base64,{}", self.0.media_type, self.0.base64))
+    }
 }
 
 fn join<'a>(mut texts: impl Iterator<Item = &'a str>, separator: &str) -> Cow<'a, str> {

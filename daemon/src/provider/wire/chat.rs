@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::{Parser, Wire, names, parse};
 use crate::config::Prices;
 use crate::provider::draft::{Draft, Kind, Tokens};
-use crate::provider::request::{images, joined_text, said_calls, said_reasoning, said_text};
+use crate::provider::request::{DataUrl, images, joined_text, said_calls, said_reasoning, said_text};
 use crate::provider::{Endpoint, Facts, Failure, Message, Model, Part, Request, Said};
 
 pub struct Chat;
@@ -71,7 +71,19 @@ enum Item<'a> {
 #[serde(untagged)]
 enum UserContent<'a> {
     Text(Cow<'a, str>),
-    Parts(Vec<Value>),
+    Parts(Vec<UserPart<'a>>),
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum UserPart<'a> {
+    Text { text: &'a str },
+    ImageUrl { image_url: ImageUrl<'a> },
+}
+
+#[derive(Serialize)]
+struct ImageUrl<'a> {
+    url: DataUrl<'a>,
 }
 
 #[derive(Serialize)]
@@ -88,11 +100,9 @@ struct SentFunction<'a> {
 }
 
 fn user<'a>(parts: &[Part<'a>]) -> Item<'a> {
-    let part = |part: &Part| match part {
-        Part::Text(text) => json!({ "type": "text", "text": text }),
-        Part::Image(image) => {
-            json!({ "type": "image_url", "image_url": { "url": format!("data:{};base64,{}", image.media_type, image.base64) } })
-        }
+    let part = |part: &Part<'a>| match *part {
+        Part::Text(text) => UserPart::Text { text },
+        Part::Image(image) => UserPart::ImageUrl { image_url: ImageUrl { url: DataUrl(image) } },
     };
     let content = match images(parts).next() {
         Some(_) => UserContent::Parts(parts.iter().map(part).collect()),
@@ -141,9 +151,10 @@ impl Wire for Chat {
             stream_options: json!({ "include_usage": true }),
             max_tokens: model.max_tokens,
             temperature: model.temperature,
-            reasoning_effort: model.effort.filter(|_| !openrouter),
-            reasoning: model.effort.filter(|_| openrouter).map(|effort| json!({ "effort": effort })),
-            cache_control: (openrouter && model.name.starts_with("anthropic/")).then(|| json!({ "type": "ephemeral" })),
+            reasoning_effort: model.level().filter(|_| !openrouter),
+            reasoning: model.level().filter(|_| openrouter).map(|effort| json!({ "effort": effort })),
+            cache_control: (openrouter && request.cache_key.is_some() && model.name.starts_with("anthropic/"))
+                .then(|| json!({ "type": "ephemeral" })),
         };
         model.endpoint.post("/chat/completions", &body)
     }

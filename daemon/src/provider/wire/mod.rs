@@ -1,9 +1,13 @@
 //! One file for each wire format.
 
+mod anthropic;
 mod chat;
+mod gemini;
 pub mod ollama;
+mod responses;
 
 use futures_util::future::BoxFuture;
+use lens_protocol::Effort;
 use reqwest::RequestBuilder;
 use serde::Deserialize;
 
@@ -52,7 +56,10 @@ pub trait Parser: Send {
 
 pub fn of(api: Api) -> &'static dyn Wire {
     match api {
-        Api::Chat | Api::Anthropic | Api::Responses | Api::Gemini => &chat::Chat,
+        Api::Chat => &chat::Chat,
+        Api::Anthropic => &anthropic::Anthropic,
+        Api::Responses => &responses::Responses,
+        Api::Gemini => &gemini::Gemini,
         Api::Ollama => &ollama::Ollama,
     }
 }
@@ -60,6 +67,22 @@ pub fn of(api: Api) -> &'static dyn Wire {
 /// A frame that does not parse may have held part of the reply, so the reply cannot be trusted.
 fn parse<'a, T: Deserialize<'a>>(frame: &'a [u8]) -> Result<T, Failure> {
     serde_json::from_slice(frame).map_err(|error| Failure::transient(format!("the stream is malformed ({error})")))
+}
+
+/// The tokens that a level stands for, on models that take no level.
+fn thinking_budget(level: Effort) -> u64 {
+    match level {
+        Effort::None => 0,
+        Effort::Minimal => 1024,
+        Effort::Low => 2048,
+        Effort::Medium => 8192,
+        Effort::High => 16_384,
+        Effort::Xhigh | Effort::Max => 24_576,
+    }
+}
+
+fn text_of(value: &serde_json::Value) -> &str {
+    value.as_str().unwrap_or_default()
 }
 
 /// The `field` of each item of a listing.

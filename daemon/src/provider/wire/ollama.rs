@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::chat::Function;
-use super::{Parser, Wire, names, parse};
+use super::{Parser, Wire, names, parse, text_of};
 use crate::config::Prices;
 use crate::provider::draft::{Draft, Kind, Tokens};
 use crate::provider::request::{images, joined_text, said_calls, said_reasoning, said_text};
@@ -202,12 +202,11 @@ impl Parser for Ollama {
             }
             draft.say(Kind::Text, &message.content.unwrap_or_default());
             for call in message.tool_calls.iter().flatten() {
-                let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
-                let index = draft.open(Kind::Call { id: text(&call["id"]), tool: text(&call["function"]["name"]) });
-                match &call["function"]["arguments"] {
-                    Value::Null => {}
-                    arguments => draft.extend(index, &arguments.to_string()),
-                }
+                draft.whole_call(
+                    text_of(&call["id"]),
+                    text_of(&call["function"]["name"]),
+                    &call["function"]["arguments"],
+                );
             }
         }
         if chunk.done {
@@ -233,7 +232,7 @@ pub async fn pull(endpoint: &Endpoint, model: &str, report: impl Fn(PullProgress
         let mut take = |frame: &[u8]| {
             let mut progress: PullProgress = parse(frame)?;
             succeeded = progress.status == "success";
-            progress.error.take().map_or_else(|| Ok(report(progress)), |error| Err(failed(error)))
+            progress.error.take().map_or(Ok(progress), |error| Err(failed(error))).map(&report)
         };
         match chunk {
             Some(chunk) => frames.push(&chunk, &mut take)?,
