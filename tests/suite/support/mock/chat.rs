@@ -1,82 +1,63 @@
 //! Chat Completions.
 
-use super::{Conversation, Ending, Piece, event, require};
+use super::wire::*;
+use super::{Conversation, Ending, Request};
 use crate::support::{Value, json};
 
-const FIELDS: &[&str] = &[
-    "model",
-    "messages",
-    "tools",
-    "stream",
-    "stream_options",
-    "max_tokens",
-    "temperature",
-    "reasoning_effort",
-    "reasoning",
-    "cache_control",
-];
+pub const WIRE: Wire =
+    Wire { api: "chat", path: "/chat/completions", check, writer: |occasion| Box::new(Chat { occasion, calls: 0 }) };
 
-fn is_name(name: &Value, longest: usize) -> bool {
-    let is_plain = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-');
-    name.as_str().is_some_and(|name| (1..=longest).contains(&name.len()) && is_plain(name))
-}
-
-pub fn check(body: &Value) -> Result<Conversation, String> {
-    let fields = body.as_object().ok_or("the body is not an object")?;
-    require(fields.keys().all(|field| FIELDS.contains(&field.as_str())), "unknown field")?;
+fn check(Request { body, .. }: &Request) -> Checked<Conversation> {
+    only(
+        body,
+        "model messages tools stream stream_options max_tokens temperature reasoning_effort reasoning cache_control",
+    )?;
     require(body["model"].is_string() && body["stream"] == true, "model and stream are required")?;
     require(body["tools"] != json!([]), "tools may not be empty")?;
-    let mut said = Conversation::default();
-    for tool in body["tools"].as_array().into_iter().flatten() {
-        let function = &tool["function"];
-        require(tool["type"] == "function" && is_name(&function["name"], 64), "a tool's name is not valid")?;
-        require(function["parameters"]["type"] == "object", "a tool's parameters must be an object")?;
-        said.tools.push(function["name"].as_str().unwrap_or_default().to_owned());
+    let (mut said, mut calls, mut role) = (Conversation::default(), Calls::default(), "");
+    for tool in items(&body["tools"]) {
+        require(tool["type"] == "function", "a tool is malformed")?;
+        said.offer(&tool["function"]["name"], &tool["function"]["parameters"])?;
     }
-    let (mut unanswered, mut ids, mut last_role) = (Vec::<&Value>::new(), std::collections::HashSet::new(), "");
-    for message in body["messages"].as_array().ok_or("messages are required")? {
+    for message in items(&body["messages"]) {
         let content = &message["content"];
         let text = content.as_str().map_or_else(|| content.to_string(), str::to_owned);
-        last_role = message["role"].as_str().unwrap_or_default();
-        require(last_role == "tool" || unanswered.is_empty(), "a tool call has no result")?;
+        role = string(&message["role"])?;
         require(!text.is_empty() || message["tool_calls"].is_array(), "a message is empty")?;
-        match last_role {
+        if role == "tool" {
+            only(message, "role content tool_call_id")?;
+            calls.answer(&message["tool_call_id"])?;
+            said.results.push(text);
+            continue;
+        }
+        calls.all_answered()?;
+        match role {
             "system" => said.system = text,
-            "user" => said.user.push(text),
-            "assistant" => {
-                require(message["tool_calls"] != json!([]), "tool_calls may not be empty")?;
-                for call in message["tool_calls"].as_array().into_iter().flatten() {
-                    let arguments = call["function"]["arguments"].as_str().map(serde_json::from_str::<Value>);
-                    require(
-                        matches!(arguments, Some(Ok(Value::Object(_)))),
-                        "a call's arguments are not a JSON object",
-                    )?;
-                    require(
-                        call["type"] == "function" && is_name(&call["function"]["name"], 64),
-                        "a call is malformed",
-                    )?;
-                    require(
-                        is_name(&call["id"], 40) && ids.insert(&call["id"]),
-                        "a call's id is not valid, or not unique",
-                    )?;
-                    unanswered.push(&call["id"]);
-                }
-                said.assistant.push(text);
+            "user" => {
+                let mut images = items(content).iter().filter(|part| part["type"] == "image_url");
+                images.try_for_each(|part| said.image_at(&part["image_url"]["url"]))?;
+                said.user.push(text);
             }
-            "tool" => {
-                let answered = unanswered.iter().position(|id| **id == message["tool_call_id"]);
-                unanswered.remove(answered.ok_or("a result answers no call")?);
-                said.results.push(text);
+            "assistant" => {
+                only(message, "role content tool_calls reasoning_content reasoning_details")?;
+                require(message["tool_calls"] != json!([]), "tool_calls may not be empty")?;
+                for call in items(&message["tool_calls"]) {
+                    require(call["type"] == "function", "a call is malformed")?;
+                    object_in(&call["function"]["arguments"])?;
+                    calls.make(&call["id"], &call["function"]["name"])?;
+                }
+                said.reasoning.extend(message["reasoning_content"].as_str().map(str::to_owned));
+                said.assistant.push(text);
             }
             _ => return Err("unknown role".to_owned()),
         }
     }
-    require(unanswered.is_empty() && matches!(last_role, "user" | "tool"), "the last message asks for no reply")?;
-    Ok(said)
+    require(matches!(role, "user" | "tool"), "the last message asks for no reply")?;
+    calls.all_answered().map(|()| said)
 }
 
-pub struct Writer {
-    request: usize,
+struct Chat {
+    occasion: Occasion,
     calls: usize,
 }
 
@@ -86,34 +67,46 @@ fn delta(delta: Value, finish: Option<&str>) -> String {
     )
 }
 
-impl Writer {
-    pub fn new(request: usize) -> Self {
-        Self { request, calls: 0 }
+impl Writer for Chat {
+    fn text(&mut self, text: &str) -> Vec<String> {
+        vec![delta(json!({ "content": text }), None)]
     }
 
-    pub fn piece(&mut self, piece: &Piece) -> Vec<String> {
-        match piece {
-            Piece::Text(text) => vec![delta(json!({ "content": text }), None)],
-            Piece::Reasoning(text) => vec![delta(json!({ "reasoning_content": text }), None)],
-            Piece::Call { tool, arguments } => {
-                let (index, id) = (self.calls, format!("call_{}_{}", self.request, self.calls));
-                self.calls += 1;
-                let (start, rest) = arguments.split_at(arguments.floor_char_boundary(arguments.len() / 2));
-                let opening = json!({ "index": index, "id": id, "type": "function", "function": { "name": tool, "arguments": start } });
-                let closing = json!({ "index": index, "function": { "arguments": rest } });
-                [opening, closing].map(|piece| delta(json!({ "tool_calls": [piece] }), None)).to_vec()
-            }
-            Piece::Pause(_) => Vec::new(),
-        }
+    fn reasoning(&mut self, text: &str) -> Vec<String> {
+        vec![delta(json!({ "reasoning_content": text }), None)]
     }
 
-    pub fn end(&self, ending: Ending, input_tokens: usize) -> Vec<String> {
+    fn call(&mut self, tool: &str, arguments: &str) -> Vec<String> {
+        let (index, id) = (self.calls, format!("call_{}_{}", self.occasion.number, self.calls));
+        self.calls += 1;
+        let [start, rest] = halves(arguments);
+        let opening =
+            json!({ "index": index, "id": id, "type": "function", "function": { "name": tool, "arguments": start } });
+        let closing = json!({ "index": index, "function": { "arguments": rest } });
+        [opening, closing].map(|piece| delta(json!({ "tool_calls": [piece] }), None)).to_vec()
+    }
+
+    fn end(&mut self, ending: Ending) -> Vec<String> {
         let reason = match ending {
             Ending::Length => "length",
+            Ending::Refusal => "content_filter",
             _ if self.calls > 0 => "tool_calls",
             _ => "stop",
         };
-        let usage = json!({ "choices": [], "usage": { "prompt_tokens": input_tokens, "completion_tokens": 10 } });
-        vec![delta(json!({}), Some(reason)), event(usage), "data: [DONE]\n\n".to_owned()]
+        let tokens = self.occasion.tokens;
+        let usage = json!({
+            "prompt_tokens": tokens.input,
+            "prompt_tokens_details": { "cached_tokens": tokens.cached },
+            "completion_tokens": tokens.output,
+        });
+        vec![
+            delta(json!({}), Some(reason)),
+            event(json!({ "choices": [], "usage": usage })),
+            "data: [DONE]\n\n".to_owned(),
+        ]
+    }
+
+    fn overloaded(&self) -> String {
+        event(json!({ "error": { "code": 503, "message": "Overloaded" } }))
     }
 }

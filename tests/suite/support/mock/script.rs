@@ -23,12 +23,16 @@ impl Gate {
 pub enum Piece {
     /// One delta.
     Text(String),
+    /// The same delta this many times, at almost no cost to the mock.
+    Deltas(String, usize),
     Reasoning(String),
     /// The arguments are JSON text, or what a model sent in its place.
     Call {
         tool: String,
         arguments: String,
     },
+    /// The data of one event, just as it is.
+    Event(Value),
     /// All before this is sent, and the rest once the gate is open.
     Pause(Gate),
 }
@@ -43,6 +47,9 @@ pub enum Ending {
     Dropped,
     /// The body ends properly, but before the last event.
     Unfinished,
+    Refusal,
+    /// The server reports in mid-stream that it is overloaded.
+    Overloaded,
 }
 
 #[derive(Clone, Default)]
@@ -52,11 +59,29 @@ pub struct Reply {
     /// An HTTP error instead.
     pub error: Option<(u16, Value)>,
     pub headers: Vec<(String, String)>,
+    /// What it reports, instead of a quarter of the request's bytes, none cached, and 10 of output.
+    pub tokens: Option<Tokens>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Tokens {
+    /// With `cached`.
+    pub input: usize,
+    pub cached: usize,
+    pub output: usize,
 }
 
 impl Reply {
     pub fn text(text: &str) -> Self {
         Self::default().then_text(text)
+    }
+
+    pub fn deltas(text: &str, count: usize) -> Self {
+        Self::default().then(Piece::Deltas(text.to_owned(), count))
+    }
+
+    pub fn reasoning(text: &str) -> Self {
+        Self::default().then(Piece::Reasoning(text.to_owned()))
     }
 
     pub fn call(tool: &str, arguments: Value) -> Self {
@@ -108,6 +133,10 @@ impl Reply {
 
     pub fn ending(self, ending: Ending) -> Self {
         Self { ending, ..self }
+    }
+
+    pub fn using(self, input: usize, cached: usize, output: usize) -> Self {
+        Self { tokens: Some(Tokens { input, cached, output }), ..self }
     }
 
     pub fn header(mut self, name: &str, value: &str) -> Self {
