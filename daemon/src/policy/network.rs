@@ -42,6 +42,12 @@ pub fn rule_covers(rule: &str, url: &Url) -> bool {
     rest.is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
 }
 
+/// Whether a name can only mean a host on a local network. It is all there is to go by behind a proxy.
+pub fn is_private_name(name: &str) -> bool {
+    const LOCAL_ENDINGS: &[&str] = &["localhost", "localdomain", "local", "internal", "lan", "home", "corp", "arpa"];
+    name.trim_end_matches('.').rsplit_once('.').is_none_or(|(_, ending)| LOCAL_ENDINGS.contains(&ending))
+}
+
 /// Whether an address is anything but a host on the public internet.
 pub fn is_private(address: IpAddr) -> bool {
     match address.to_canonical() {
@@ -82,6 +88,14 @@ mod tests {
                 assert_eq!(is_private(address.parse().unwrap()), expected, "{address}");
             }
         }
+    }
+
+    #[test]
+    fn names_are_classed() {
+        for name in ["wiki", "wiki.", "a.localhost", "printer.local", "db.internal.", "nas.home.arpa"] {
+            assert!(is_private_name(name), "{name}");
+        }
+        assert!(!is_private_name("example.com") && !is_private_name("local.example.com."));
     }
 
     #[test]
