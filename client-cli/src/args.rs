@@ -46,6 +46,15 @@ pub enum Command {
     Approve(ApproveArgs),
     /// Refuse the call that a session is waiting on
     Deny(DenyArgs),
+    /// Show what a session changed
+    Diff(DiffArgs),
+    /// Take back the last turn that changed files, keeping every later edit
+    Undo(UndoArgs),
+    /// Take back the last undo
+    Redo(SessionArg),
+    /// Finish with the worktree of a --worktree session
+    #[command(subcommand)]
+    Worktree(WorktreeCommand),
     /// List and stop background commands
     #[command(subcommand)]
     Job(JobCommand),
@@ -93,6 +102,9 @@ pub struct ChatArgs {
     /// Print the session's id and leave the turn running
     #[arg(long)]
     pub detach: bool,
+    /// Work in a git worktree of the session's own
+    #[arg(long)]
+    pub worktree: bool,
     /// Do not add stdin to the prompt
     #[arg(long)]
     pub no_stdin: bool,
@@ -285,6 +297,45 @@ pub struct DenyArgs {
     /// Tell the model why
     #[arg(long, value_name = "TEXT", value_parser = NonEmpty::new())]
     pub reason: Option<String>,
+}
+
+#[derive(Args)]
+pub struct SessionArg {
+    /// Instead of the latest session that changed files
+    #[arg(long, value_name = "ID", value_parser = NonEmpty::new())]
+    pub session: Option<String>,
+}
+
+#[derive(Args)]
+pub struct DiffArgs {
+    #[command(flatten)]
+    pub session: SessionArg,
+    /// Only what this turn changed
+    #[arg(long, value_name = "N")]
+    pub turn: Option<u32>,
+    /// List the turns instead
+    #[arg(long, conflicts_with = "turn")]
+    pub turns: bool,
+}
+
+#[derive(Args)]
+pub struct UndoArgs {
+    #[command(flatten)]
+    pub session: SessionArg,
+    /// This turn instead of the last
+    #[arg(long, value_name = "N")]
+    pub turn: Option<u32>,
+    /// Also what was only seen to change while a command ran
+    #[arg(long)]
+    pub all: bool,
+}
+
+#[derive(Subcommand)]
+pub enum WorktreeCommand {
+    /// Merge its changes into this checkout, and remove it
+    Apply(SessionArg),
+    /// Remove it, with its changes
+    Drop(SessionArg),
 }
 
 #[derive(Subcommand)]

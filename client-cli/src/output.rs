@@ -13,6 +13,8 @@ pub enum Exit {
     Done = 0,
     Failed = 1,
     NeedsPermission = 2,
+    /// Checks failed or found problems.
+    Problems = 3,
     Limit = 4,
     Cancelled = 130,
 }

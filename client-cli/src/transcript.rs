@@ -29,6 +29,12 @@ pub fn progress(event: &Event) -> Option<String> {
             format!("✗ {call}: {}", one_line(why, LINE_CHARS))
         }
         Event::JobEnded { job, how } => format!("Job {} has ended: {how}.", job.id),
+        Event::Changed(recorded) => {
+            let (first, others) = recorded.unrecorded.split_first()?;
+            let others = if others.is_empty() { String::new() } else { format!(" (and {} more)", others.len()) };
+            format!("Undo cannot take back {}{others}: {}.", first.path.display(), first.reason)
+        }
+        Event::Rewound { turn } => format!("The conversation was taken back to before turn {turn}."),
         Event::Compacted { .. } => "The history was compacted.".to_owned(),
         _ => return None,
     })

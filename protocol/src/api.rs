@@ -13,7 +13,7 @@ use crate::openrpc::api;
 use crate::*;
 
 pub(crate) const DESCRIPTIONS: &[fn(&mut SchemaGenerator) -> Vec<Value>] =
-    &[daemon_methods, session_methods, history_methods, provider_methods, project_methods];
+    &[daemon_methods, session_methods, history_methods, change_methods, provider_methods, project_methods];
 
 api! {
     #[rpc(server, client)]
@@ -78,6 +78,28 @@ api! {
         "session.delete" => fn delete(&self, sessions: Vec<String>, cwd: Option<PathBuf>) -> Vec<SessionInfo>;
         /// Sums up tokens and cost over the last `days` days (30 if absent).
         "usage.report" => fn usage(&self, world: World, days: Option<u32>) -> UsageReport;
+    }
+}
+
+api! {
+    #[rpc(server, client)]
+    /// What sessions did to files. With no `session`, each call means the workspace's latest that changed any.
+    trait ChangeApi, described by change_methods {
+        /// Returns what the session changed and has not undone, in all or in one turn. Secrets are masked as
+        /// they would be for a prompt from `world`.
+        "change.list" => fn changes(&self, world: World, session: Option<String>, turn: Option<u32>) -> SessionChanges;
+        /// Lists the turns of the conversation.
+        "change.turns" => fn turns(&self, cwd: PathBuf, session: Option<String>) -> Vec<TurnInfo>;
+        /// Takes back a turn's changes by three-way merge. A file that conflicts is left alone.
+        "change.undo" => fn undo(&self, cwd: PathBuf, session: Option<String>, options: Option<UndoOptions>) -> Reverted;
+        /// Takes back the last undo.
+        "change.redo" => fn redo(&self, cwd: PathBuf, session: Option<String>) -> Reverted;
+        /// Takes the conversation back to just before a turn, and returns that turn. Files stay as they are.
+        "session.rewind" => fn rewind(&self, cwd: PathBuf, session: String, turn: u32) -> TurnInfo;
+        /// Merges the worktree's changes into the main checkout and removes it. If any file conflicts, nothing happens.
+        "worktree.apply" => fn apply_worktree(&self, world: World, session: Option<String>) -> Reverted;
+        /// Removes the worktree, with its changes.
+        "worktree.drop" => fn drop_worktree(&self, world: World, session: Option<String>) -> Worktree;
     }
 }
 

@@ -8,7 +8,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Action, Answer, Approval, Call, CallView, Job, Mode, ToolResult, ToolSpec};
+use crate::{
+    Action, Answer, Approval, Call, CallView, Job, Mode, Recorded, Reversal, Skipped, ToolResult, ToolSpec, Worktree,
+};
 
 /// The `item` of the deltas of the reply that is streaming.
 pub const REPLY_ITEM: &str = "reply";
@@ -60,6 +62,20 @@ pub enum Event {
     ToolStarted(CallView),
     /// Every call gets exactly one. It replaces the deltas of that call, and ends its approval.
     ToolFinished(ToolResult),
+    /// Files that the running call changed.
+    Changed(Recorded),
+    Reverting(Reversal),
+    /// The last `reverting` is done, but for the files in `skipped`.
+    Reverted {
+        skipped: Vec<Skipped>,
+    },
+    /// The conversation goes on from just before this turn.
+    Rewound {
+        turn: u32,
+    },
+    WorktreeOpened(Worktree),
+    /// The worktree is gone. Any of its changes that were applied to the main checkout are in a `changed`.
+    WorktreeClosed,
     JobStarted(Job),
     JobEnded {
         job: Job,
@@ -133,6 +149,8 @@ pub struct TurnStart {
     pub context_window: u64,
     pub mode: Mode,
     pub cwd: PathBuf,
+    /// The workspace's root, or that of the session's worktree.
+    pub root: PathBuf,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

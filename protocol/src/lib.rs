@@ -1,10 +1,12 @@
 //! What the daemon and its clients agree on: wire types, the API, where the socket is, and a client.
 
 mod api;
+mod change;
 pub mod client;
 mod daemon;
 mod error;
 mod event;
+mod finding;
 mod home;
 mod openrpc;
 mod project;
@@ -15,9 +17,11 @@ mod session;
 mod tool;
 
 pub use api::*;
+pub use change::*;
 pub use daemon::*;
 pub use error::*;
 pub use event::*;
+pub use finding::*;
 pub use home::*;
 pub use openrpc::document as openrpc_document;
 pub use project::*;

@@ -138,6 +138,8 @@ pub struct PromptOptions {
     pub steer: bool,
     /// Cancel this prompt if this connection closes.
     pub owned: bool,
+    /// Give the session a git worktree of its own, in which this and its later turns run.
+    pub worktree: bool,
     pub mode: Mode,
     pub approvals: Approvals,
     /// Folders that count as part of the workspace.

@@ -1,11 +1,12 @@
 //! The result of one prompt, folded from its session's events.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
+use std::path::PathBuf;
 
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::{Accepted, Event, Job, Outcome, Stop, ToolStatus, Usage};
+use crate::{Accepted, Change, Event, Job, Outcome, Stop, ToolStatus, Usage};
 
 #[derive(Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -17,6 +18,8 @@ pub struct Report {
     pub session_id: String,
     pub tools: Vec<ToolUse>,
     pub usage: Usage,
+    /// The files that the turn changed.
+    pub changes: Vec<ChangedFile>,
     /// Commands that the turn started and left running.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub jobs: Vec<Job>,
@@ -34,6 +37,12 @@ pub struct Report {
     /// Calls finish in any order. This finds each one's place in `tools`.
     #[serde(skip)]
     open_calls: HashMap<String, usize>,
+    /// Where the turn runs: the workspace's root, or its worktree.
+    #[serde(skip)]
+    root: PathBuf,
+    /// Each file's first and last version.
+    #[serde(skip)]
+    net: BTreeMap<PathBuf, Change>,
 }
 
 #[derive(Debug, Serialize)]
@@ -41,6 +50,13 @@ pub struct ToolUse {
     pub tool: String,
     pub args: Value,
     pub result: String,
+}
+
+#[derive(Debug, Serialize)]
+pub struct ChangedFile {
+    pub path: PathBuf,
+    /// It was only seen to change while a command ran.
+    pub seen: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -61,11 +77,20 @@ impl Report {
             Event::TurnStarted(turn) if turn.prompt == self.prompt => {
                 self.started = true;
                 self.model.clone_from(&turn.model);
+                self.root.clone_from(&turn.root);
             }
             Event::TurnEnded(end) if end.prompt == self.prompt => {
                 self.outcome = Some(end.outcome);
                 self.error.clone_from(&end.error);
                 self.output.clone_from(&end.output);
+                let changed = self.net.values().filter(|change| change.before != change.after);
+                let listed = changed.map(|change| ChangedFile {
+                    path: change.path.strip_prefix(&self.root).unwrap_or(&change.path).to_owned(),
+                    seen: change.seen,
+                });
+                self.changes.extend(listed);
+                self.changes.sort_by(|a, b| a.path.cmp(&b.path));
+                self.changes.dedup_by(|a, b| a.path == b.path);
             }
             Event::TurnEnded(_) => return false,
             _ if !self.started => return false,
@@ -88,6 +113,15 @@ impl Report {
                     let (tool, description) = (result.view.tool.clone(), result.view.description.clone());
                     self.permission_required.push(PermissionRequired { tool, description });
                 }
+            }
+            Event::Changed(recorded) => {
+                for change in recorded.changes.iter().filter(|change| !change.is_of_folder()) {
+                    let net = self.net.entry(change.path.clone()).or_insert_with(|| change.clone());
+                    (net.after, net.seen) = (change.after.clone(), net.seen || change.seen);
+                }
+                let unrecorded =
+                    recorded.unrecorded.iter().map(|file| file.path.strip_prefix(&self.root).unwrap_or(&file.path));
+                self.changes.extend(unrecorded.map(|path| ChangedFile { path: path.to_owned(), seen: true }));
             }
             Event::JobStarted(job) => self.jobs.push(job.clone()),
             Event::JobEnded { job, .. } => self.jobs.retain(|running| running.id != job.id),

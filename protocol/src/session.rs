@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Approval, Job, Prompt, TurnStart, Usage};
+use crate::{Approval, Job, Prompt, TurnStart, Usage, Worktree};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -45,6 +45,7 @@ pub struct SessionDetail {
     /// Prompts that wait. In an idle session they are held from before a restart, until a resume.
     pub queue: Vec<Prompt>,
     pub jobs: Vec<Job>,
+    pub worktree: Option<Worktree>,
     pub usage: Usage,
     /// About how many tokens of the model's window are in use.
     pub context_tokens: u64,

@@ -1,5 +1,6 @@
 //! From a command to the function that does it.
 
+pub mod change;
 mod daemon;
 pub mod project;
 mod provider;
@@ -30,6 +31,10 @@ pub async fn run(app: &App, command: Command) -> Result<Exit> {
             plain(app, session::answer(app, args.pending, Answer { decision: Decision::Deny, reason: args.reason }))
                 .await
         }
+        Command::Diff(args) => plain(app, change::diff(app, args)).await,
+        Command::Undo(args) => plain(app, change::undo(app, args)).await,
+        Command::Redo(args) => plain(app, change::redo(app, args)).await,
+        Command::Worktree(command) => plain(app, change::worktree(app, command)).await,
         Command::Job(command) => plain(app, session::job(app, command)).await,
         Command::Memory(command) => plain(app, project::memory(app, command)).await,
         Command::Rules(command) => plain(app, project::rules(app, command)).await,

@@ -125,9 +125,15 @@ impl History {
                 self.withdraw(HistoryPart::Reasoning);
                 self.recount();
             }
+            Event::Rewound { .. } => self.add_news("Files may differ from what you last saw of them.".to_owned()),
             Event::TurnEnded(_) => self.sealed |= !self.in_user_command,
             _ => {}
         }
+    }
+
+    /// For the model to hear at its next step. Until then a request may be under way, which must stay as it is.
+    pub fn add_news(&mut self, news: String) {
+        self.news.push(news);
     }
 
     fn input(&mut self) -> &mut Input {

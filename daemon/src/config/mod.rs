@@ -25,6 +25,7 @@ pub struct Config {
     pub stream_idle_secs: Option<f64>,
     pub max_retries: Option<u32>,
     pub idle_exit_secs: Option<f64>,
+    pub ledger_max_mb: Option<u64>,
     pub permissions: Permissions,
     pub search: Option<SearchConfig>,
 }

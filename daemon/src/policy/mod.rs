@@ -34,7 +34,7 @@ pub enum Effect {
         given: bool,
     },
     /// A URL turns out to lead to this machine or its network.
-    PrivateAddress(Url),
+    PrivateAddress,
     /// Reaches a service that the user's settings name.
     Search,
     Remember,
@@ -146,7 +146,7 @@ impl Policy {
                     format!("host:{}", url.host_str().unwrap_or_default()),
                 )
             }
-            Effect::PrivateAddress(_) => ask("It leads to this machine or a private network.", None),
+            Effect::PrivateAddress => ask("It leads to this machine or a private network.", None),
             Effect::Search => unless(beyond_ask, "It sends the query to a search service.", own_rule()),
             Effect::Remember => unless(self.mode >= Mode::Auto, "It stores a memory for later sessions.", own_rule()),
             Effect::External { approved } => {

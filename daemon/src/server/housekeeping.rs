@@ -50,6 +50,12 @@ impl Housekeeping {
         if is_unwanted || daemon.retiring.load(Ordering::Relaxed) {
             daemon.stop(true);
         }
+        let services = &daemon.sessions.services;
+        if services.ledger.forget_idle(false) {
+            let (store, ledger) = (services.store.clone(), services.ledger.clone());
+            tokio::task::spawn_blocking(move || store.contents(None).map(|referred| ledger.clean_up(&referred, &[])));
+            self.is_index_behind = true;
+        }
         self.is_index_behind |= daemon.sessions.evict_idle() || is_active;
         if self.is_index_behind && !is_active && self.indexing.as_ref().is_none_or(|task| task.is_finished()) {
             self.is_index_behind = false;

@@ -74,7 +74,7 @@ async fn run(home: Home, detached: bool) -> Result<()> {
     if let Err(error) = files::mend_torn_write(&home) {
         tracing::error!("cannot mend an unfinished write: {error}");
     }
-    let sessions = Sessions::start(Services { home: home.clone(), store: store.clone() })?;
+    let sessions = Sessions::start(Services::new(&home, store.clone()))?;
     let mut socket = Socket::bind(&home)?;
     tracing::info!(version = build.version, pid = std::process::id(), socket = %socket.path.display(), "started");
     if detached {

@@ -1,15 +1,22 @@
 //! Everything about a session that follows from its log.
 
+use std::ops::Range;
+
 use lens_protocol::{
     Action, Approval, Call, CallView, Event, Job, Outcome, Prompt, SessionState, ToolStatus, TurnStart, Usage,
 };
 
+use super::changes::Changes;
 use crate::agent::{History, Private};
 use crate::store::Standing;
 
 #[derive(Default)]
 pub struct Fold {
     pub history: History,
+    pub changes: Changes,
+    /// The stretches of the log that rewinds took out of the conversation. `history` is right only once it
+    /// has been folded again without them.
+    pub rewound: Vec<Range<u64>>,
     pub queue: Vec<Prompt>,
     /// The running turn, else the last.
     pub turn: Option<TurnStart>,
@@ -57,6 +64,7 @@ impl Fold {
                     if matches!(prompt.action, Action::Message | Action::Resume) {
                         self.needing_permission.clear();
                     }
+                    self.changes.begin_turn(seq, &prompt.text);
                     self.history.add_prompt(prompt, false);
                 }
                 (self.turn, self.is_running) = (Some(turn.clone()), true);
@@ -86,6 +94,10 @@ impl Fold {
                     }
                 }
             }
+            Event::Rewound { turn } => {
+                self.rewound.extend(self.changes.turns.get(*turn as usize - 1).map(|mark| mark.seq..seq));
+                (self.needing_permission, self.last_outcome) = (Vec::new(), None);
+            }
             Event::JobStarted(job) => {
                 self.last_job = job.id;
                 self.jobs.push(job.clone());
@@ -100,6 +112,7 @@ impl Fold {
             }
             _ => {}
         }
+        self.changes.apply(seq, &event).into_iter().for_each(|news| self.history.add_news(news));
         self.history.apply(event, private);
     }
 }

@@ -1,14 +1,20 @@
 //! Sessions. Each has one writer of its log, which assigns `seq`, commits, and only then publishes.
 
+mod changes;
+mod diff;
 mod feed;
 mod fold;
 mod plan;
 mod registry;
 mod turns;
+mod undo;
+mod worktree;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Instant;
 
 use anyhow::{Context as _, Result, bail};
 use lens_protocol::{
@@ -23,9 +29,11 @@ use self::fold::Fold;
 pub use self::plan::{Lineage, Plan};
 pub use self::registry::{Sessions, Wanted};
 use self::turns::Running;
+pub use self::worktree::base_commit;
 use crate::agent::{History, Log, Private};
 use crate::store::{NewEvent, SessionKey, SessionRow, Store};
 use crate::tool::{Jobs, Journal};
+use crate::workspace::ledger::{Ledger, content_ids};
 use crate::workspace::secrets::Secrets;
 
 const MAX_TITLE_CHARS: usize = 60;
@@ -35,6 +43,19 @@ const MAX_TITLE_CHARS: usize = 60;
 pub struct Services {
     pub home: Home,
     pub store: Arc<Store>,
+    pub ledger: Arc<Ledger>,
+    /// The sessions in memory, each with when it was last seen in use.
+    loaded: Arc<Mutex<HashMap<SessionKey, (Arc<Session>, Instant)>>>,
+}
+
+impl Services {
+    pub fn new(home: &Home, store: Arc<Store>) -> Self {
+        Self { home: home.clone(), store, ledger: Arc::new(Ledger::new(home)), loaded: Arc::default() }
+    }
+
+    fn sessions(&self) -> Vec<Arc<Session>> {
+        self.loaded.lock().values().map(|(session, _)| session.clone()).collect()
+    }
 }
 
 /// The actor is whoever holds `state`: nothing waits while it is held, so a lock does a mailbox's job
@@ -47,6 +68,8 @@ pub struct Session {
     /// Signalled after each commit, and after each change to what is live.
     stored: watch::Sender<()>,
     streamed: watch::Sender<()>,
+    /// Held throughout an undo or the like, which waits for the disk.
+    restoring: Mutex<()>,
     secrets: Secrets,
     jobs: Jobs,
 }
@@ -58,6 +81,10 @@ struct State {
     /// What is never stored of each waiting prompt. A prompt with none is held from before a restart.
     plans: HashMap<String, Plan>,
     running: Option<Running>,
+    /// Files are being put back, so the next turn has to wait.
+    is_restoring: bool,
+    /// What the running turn has told the user already.
+    notified: HashSet<String>,
     answers: HashMap<String, oneshot::Sender<Answer>>,
     /// Why this copy of the session takes no more events: it was deleted, or a commit failed.
     closed: Option<String>,
@@ -66,22 +93,10 @@ struct State {
 impl Session {
     /// Folds the stored events. It may block.
     fn load(services: Services, row: SessionRow) -> Result<Self> {
-        let (SessionRow { key, info, .. }, mut fold) = (row, Fold::default());
-        let mut after = 0;
-        while after < info.last_seq {
-            let page = services.store.events(key, after, info.last_seq)?;
-            after = page.last().context("The session was deleted.")?.seq;
-            for stored in page {
-                // One damaged event must not cost the session. The history is valid whichever is missing.
-                match serde_json::from_str::<Event>(&stored.json) {
-                    Ok(event) => {
-                        fold.apply(stored.seq, event, stored.private.and_then(|json| serde_json::from_str(&json).ok()))
-                    }
-                    Err(error) => {
-                        tracing::error!(session = info.id, stored.seq, %error, "skipping an unreadable event")
-                    }
-                }
-            }
+        let SessionRow { key, info, .. } = row;
+        let mut fold = fold_log(&services.store, key, info.last_seq, &[])?;
+        if !fold.rewound.is_empty() {
+            fold.history = fold_log(&services.store, key, info.last_seq, &fold.rewound)?.history;
         }
         Ok(Self {
             key,
@@ -90,6 +105,7 @@ impl Session {
             services,
             stored: watch::Sender::new(()),
             streamed: watch::Sender::new(()),
+            restoring: Mutex::new(()),
             secrets: Secrets::default(),
             jobs: Jobs::after(fold.last_job),
             state: Mutex::new(State {
@@ -98,6 +114,8 @@ impl Session {
                 live: Live::default(),
                 plans: HashMap::new(),
                 running: None,
+                is_restoring: false,
+                notified: HashSet::new(),
                 answers: HashMap::new(),
                 closed: None,
             }),
@@ -122,6 +140,12 @@ impl Session {
         let prompt =
             if let Event::Prompt(prompt) = &event { Some((prompt.prompt.clone(), title(&prompt.text))) } else { None };
         let (usage, private_json) = (event.usage(), private.as_ref().map(serde_json::to_string).transpose()?);
+        let contents: Option<Vec<String>> = match &event {
+            Event::Changed(recorded) => Some(content_ids(&recorded.changes).map(str::to_owned).collect()),
+            Event::Reverting(reversal) => Some(content_ids(&reversal.steps).map(str::to_owned).collect()),
+            Event::WorktreeOpened(_) => Some(Vec::new()),
+            _ => None,
+        };
         let before = state.fold.standing();
         state.live.finish(&event);
         state.fold.apply(seq, event, private);
@@ -137,6 +161,7 @@ impl Session {
             title: prompt.as_ref().map(|(_, title)| title.as_str()),
             standing: standing.as_ref(),
             spent: model.as_deref().zip(usage),
+            contents: contents.as_deref(),
         });
         if let Err(error) = stored {
             // The fold is ahead of the log now. The session is loaded afresh when it is next wanted.
@@ -173,6 +198,7 @@ impl Session {
             approvals: fold.approvals.clone(),
             queue: fold.queue.clone(),
             jobs: fold.jobs.clone(),
+            worktree: fold.changes.worktree.clone(),
             usage: fold.usage,
             context_tokens: fold.history.tokens(),
         }
@@ -219,6 +245,28 @@ impl Session {
     }
 }
 
+/// Folds the events up to `until`, but for those in `dropped`. It may block.
+fn fold_log(store: &Store, key: SessionKey, until: u64, dropped: &[Range<u64>]) -> Result<Fold> {
+    let (mut fold, mut after) = (Fold::default(), 0);
+    while after < until {
+        let page = store.events(key, after, until)?;
+        after = page.last().context("The session was deleted.")?.seq;
+        for stored in page {
+            // One damaged event must not cost the session. The history is valid whichever is missing.
+            match serde_json::from_str::<Event>(&stored.json) {
+                // A prompt may have waited out the stretch, to start after it.
+                Ok(event)
+                    if !matches!(event, Event::Prompt(_)) && dropped.iter().any(|seqs| seqs.contains(&stored.seq)) => {}
+                Ok(event) => {
+                    fold.apply(stored.seq, event, stored.private.and_then(|json| serde_json::from_str(&json).ok()))
+                }
+                Err(error) => tracing::error!(session = key, stored.seq, %error, "skipping an unreadable event"),
+            }
+        }
+    }
+    Ok(fold)
+}
+
 /// The first words of a prompt.
 fn title(text: &str) -> String {
     let mut title = String::new();
@@ -261,6 +309,26 @@ impl Journal for Session {
 
     fn was_given(&self, url: &str) -> bool {
         self.history().was_given(url)
+    }
+
+    fn notify_once(&self, text: String) -> Result<()> {
+        let state = &mut *self.state.lock();
+        if state.notified.insert(text.clone()) { self.commit(state, Event::Notice { text }, None) } else { Ok(()) }
+    }
+
+    fn warn_of_overlap(&self, path: &Path) -> Result<()> {
+        let has_changed_it = |other: &Arc<Session>| {
+            let fold = &other.state.lock().fold;
+            fold.is_running && fold.changes.entries.iter().any(|entry| !entry.undone && entry.change.path == path)
+        };
+        for other in self.services.sessions().into_iter().filter(|other| other.key != self.key).filter(has_changed_it) {
+            let (file, ours, theirs) = (undo::relative(path, &self.root()), self.info().id, other.info().id);
+            self.notify_once(format!("Session {theirs} is running, and has changed {} too.", file.display()))?;
+            other
+                .notify_once(format!("Session {ours} is about to edit {}, which this one has changed.", file.display()))
+                .ok();
+        }
+        Ok(())
     }
 
     fn secrets(&self) -> &Secrets {

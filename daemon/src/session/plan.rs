@@ -115,8 +115,9 @@ impl Plan {
     }
 
     pub(super) fn into_turn(self, session: &Arc<Session>, approved: Vec<(Call, String)>) -> Turn {
-        let Services { home, store } = session.services.clone();
+        let Services { home, store, ledger, .. } = session.services.clone();
         let Lineage { workspace, world, settings, model, mode, add_dirs, tools, cancel, .. } = (*self.lineage).clone();
+        ledger.set_cap_mb(settings.config.ledger_max_mb);
         let bounds = Bounds {
             roots: std::iter::once(workspace.root.clone()).chain(add_dirs).collect(),
             lens_home: home.path().to_owned(),
@@ -126,6 +127,7 @@ impl Plan {
         let context = Context {
             home,
             store,
+            ledger,
             journal: session.clone(),
             prompt: self.prompt.prompt,
             policy: Policy::new(mode, bounds, workspace.clone(), world.clone(), &settings.rules),

@@ -1,6 +1,5 @@
 //! Finding sessions, and keeping in memory only those that are in use.
 
-use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -30,8 +29,6 @@ pub struct Wanted<'a> {
 
 pub struct Sessions {
     pub services: Services,
-    /// Each with when it was last seen in use.
-    loaded: Mutex<HashMap<SessionKey, (Arc<Session>, Instant)>>,
     /// Held while one is loaded or deleted, so that there are never two copies of a session.
     loading: Mutex<()>,
     /// Whether prompts are taken. Held while one is, so that no daemon stops under a prompt it has accepted.
@@ -41,8 +38,7 @@ pub struct Sessions {
 impl Sessions {
     /// Closes the turns that the last daemon left open.
     pub fn start(services: Services) -> Result<Self> {
-        let sessions =
-            Self { services, loaded: Mutex::default(), loading: Mutex::default(), admitting: Mutex::new(true) };
+        let sessions = Self { services, loading: Mutex::default(), admitting: Mutex::new(true) };
         for row in sessions.services.store.open_sessions()? {
             if let Err(error) = sessions.load(&row) {
                 tracing::error!(session = row.info.id, "cannot recover: {error:#}");
@@ -91,7 +87,7 @@ impl Sessions {
     }
 
     fn in_memory(&self, key: SessionKey) -> Option<Arc<Session>> {
-        self.loaded.lock().get(&key).map(|(session, _)| session.clone())
+        self.services.loaded.lock().get(&key).map(|(session, _)| session.clone())
     }
 
     pub fn loaded(&self, key: SessionKey) -> Option<Arc<Session>> {
@@ -109,7 +105,7 @@ impl Sessions {
             self.services.store.session(row.key)?.ok_or_else(|| Code::NotFound.error("The session was deleted."))?;
         let session = Arc::new(Session::load(self.services.clone(), row)?);
         session.recover(why.as_deref().unwrap_or(INTERRUPTED))?;
-        self.loaded.lock().insert(session.key, (session.clone(), Instant::now()));
+        self.services.loaded.lock().insert(session.key, (session.clone(), Instant::now()));
         Ok(session)
     }
 
@@ -133,13 +129,9 @@ impl Sessions {
         Ok((session.submit(plan)?, Some(session)))
     }
 
-    fn all(&self) -> Vec<Arc<Session>> {
-        self.loaded.lock().values().map(|(session, _)| session.clone()).collect()
-    }
-
     /// The ids of the sessions with a turn or a job.
     pub fn busy(&self) -> Vec<String> {
-        self.all().iter().filter(|session| session.is_busy()).map(|session| session.info().id).collect()
+        self.services.sessions().iter().filter(|session| session.is_busy()).map(|session| session.info().id).collect()
     }
 
     /// Stops taking prompts, unless some session is busy and `force` is not set. Returns the busy ones.
@@ -151,12 +143,13 @@ impl Sessions {
     }
 
     pub async fn wind_down(&self) {
-        futures_util::future::join_all(self.all().iter().map(|session| session.wind_down(INTERRUPTED))).await;
+        futures_util::future::join_all(self.services.sessions().iter().map(|session| session.wind_down(INTERRUPTED)))
+            .await;
     }
 
     /// Drops the sessions that nothing has used for a while, and says whether there were any.
     pub fn evict_idle(&self) -> bool {
-        let mut loaded = self.loaded.lock();
+        let mut loaded = self.services.loaded.lock();
         // A turn, a job, a reader and a call in progress each hold the session.
         let is_idle = |session: &Arc<Session>| Arc::strong_count(session) == 1;
         loaded.values_mut().filter(|(session, _)| !is_idle(session)).for_each(|(_, used)| *used = Instant::now());
@@ -180,8 +173,11 @@ impl Sessions {
         let new = store.create_session(NewSession { id: None, workspace: &row.info.workspace, chat: true })?;
         store.copy_events(row.key, new.key, until, &format!("{} (fork)", row.info.title))?;
         let fork = self.load(&new)?;
-        // What was waiting then belongs to the original.
+        // What was waiting then, and any worktree, belong to the original.
         fork.cancel(None, &crate::agent::Halt::cancelled())?;
+        if fork.worktree().is_some() {
+            fork.commit(&mut fork.state.lock(), Event::WorktreeClosed, None)?;
+        }
         let notice = Event::Notice { text: format!("Forked from session {}.", row.info.id) };
         fork.commit(&mut fork.state.lock(), notice, None)?;
         Ok(fork.info())
@@ -197,10 +193,21 @@ impl Sessions {
                 Code::Conflict.error(format!("Session {id} has a turn or a job running. Cancel or stop that first."))
             );
         }
-        self.services.store.delete_sessions(&rows.iter().map(|row| row.key).collect::<Vec<_>>())?;
+        let (store, ledger) = (&self.services.store, &self.services.ledger);
+        if let Some(row) = rows.iter().find(|row| super::worktree::folder(&self.services.home, row.key).exists()) {
+            let id = &row.info.id;
+            bail!(
+                Code::Conflict
+                    .error(format!("Session {id} has a worktree. Run `lens worktree apply` or `drop` first."))
+            );
+        }
+        let contents = rows.iter().map(|row| store.contents(Some(row.key))).collect::<Result<Vec<_>>>()?;
+        store.delete_sessions(&rows.iter().map(|row| row.key).collect::<Vec<_>>())?;
+        ledger.forget_idle(true);
+        ledger.clean_up(&store.contents(None)?, &contents.into_iter().flatten().collect::<Vec<_>>());
         for session in loaded {
             session.close(&mut session.state.lock(), "The session was deleted.".to_owned());
-            self.loaded.lock().remove(&session.key);
+            self.services.loaded.lock().remove(&session.key);
         }
         for folder in
             rows.iter().map(|row| super::folder(&self.services.home, row.key)).filter(|folder| folder.exists())

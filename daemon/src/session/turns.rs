@@ -62,12 +62,12 @@ impl Session {
     }
 
     /// Starts the next prompt, if no turn is running.
-    fn advance(self: &Arc<Self>, state: &mut State) -> Result<()> {
+    pub(super) fn advance(self: &Arc<Self>, state: &mut State) -> Result<()> {
         let next = state
             .fold
             .queue
             .iter()
-            .filter(|_| state.running.is_none())
+            .filter(|_| state.running.is_none() && !state.is_restoring)
             .find_map(|prompt| state.plans.remove(&prompt.prompt));
         let Some(mut plan) = next else { return Ok(()) };
         let (prompt, lineage) = (plan.prompt.prompt.clone(), plan.lineage.clone());
@@ -80,6 +80,7 @@ impl Session {
             context_window: model.window(),
             mode,
             cwd: lineage.workspace.cwd.clone(),
+            root: lineage.workspace.root.clone(),
         };
         self.commit(state, Event::TurnStarted(start), None)?;
         let held = state.fold.queue.iter().filter(|waiting| !state.plans.contains_key(&waiting.prompt)).count();
@@ -149,6 +150,7 @@ impl Session {
             self.commit(state, Event::ToolFinished(result), None)?;
         }
         state.answers.clear();
+        state.notified.clear();
         self.commit(state, Event::TurnEnded(end), None)
     }
 

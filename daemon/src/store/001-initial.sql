@@ -10,6 +10,8 @@ CREATE TABLE sessions (
     title TEXT NOT NULL DEFAULT '',
     state TEXT NOT NULL DEFAULT 'idle',
     updated INTEGER NOT NULL,
+    -- When it last changed a file.
+    changed INTEGER,
     -- Has a turn or a job to close if the daemon dies.
     open INTEGER NOT NULL DEFAULT 0,
     -- The last event in `search`, and whether there may be later ones.
@@ -32,6 +34,13 @@ CREATE TABLE events (
     UNIQUE (session, seq)
 ) STRICT;
 CREATE UNIQUE INDEX events_by_prompt ON events (prompt) WHERE prompt IS NOT NULL;
+
+-- The ledger's contents, which are files, that each session's events refer to.
+CREATE TABLE contents (
+    session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    content TEXT NOT NULL,
+    PRIMARY KEY (session, content)
+) STRICT, WITHOUT ROWID;
 
 -- Outlives its session, so that deleting one does not reset the daily cap. `slot` is the start of a
 -- quarter of an hour, in seconds since 1970: every time zone's day starts on one.

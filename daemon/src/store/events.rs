@@ -2,7 +2,7 @@ use anyhow::Result;
 use lens_protocol::Usage;
 use rusqlite::params;
 
-use super::{SessionKey, SessionRow, Standing, Store, usage};
+use super::{SessionKey, SessionRow, Standing, Store, changes, usage};
 
 /// A read stops at the first event that takes it past this, so that replay needs little memory.
 const PAGE_BYTES: usize = 256 << 10;
@@ -21,6 +21,8 @@ pub struct NewEvent<'a> {
     pub standing: Option<&'a Standing>,
     /// The model that it paid for, and how much.
     pub spent: Option<(&'a str, Usage)>,
+    /// The ledger's contents that it refers to, if it is about changed files.
+    pub contents: Option<&'a [String]>,
 }
 
 pub struct StoredEvent {
@@ -42,6 +44,9 @@ impl Store {
                     title = iif(title = '', coalesce(?, ''), title) WHERE key = ?";
                 let values = params![standing.state.to_string(), standing.open, event.time, event.title, event.session];
                 transaction.prepare_cached(sql)?.execute(values)?;
+            }
+            if let Some(contents) = event.contents {
+                changes::add(&transaction, event.session, event.time, contents)?;
             }
             if let Some((model, spent)) = event.spent {
                 usage::add(&transaction, event.session, event.time, model, spent)?;
@@ -85,6 +90,8 @@ impl Store {
                  SELECT ?, seq, event, private FROM events WHERE session = ? AND seq <= ?",
                 [to, from, until as i64],
             )?;
+            transaction
+                .execute("INSERT INTO contents SELECT ?, content FROM contents WHERE session = ?", [to, from])?;
             transaction
                 .execute("UPDATE sessions SET title = ?, search_behind = 1 WHERE key = ?", params![title, to])?;
             transaction.commit()

@@ -1,5 +1,6 @@
 //! SQLite. No other module holds SQL.
 
+mod changes;
 mod events;
 mod grants;
 mod memory;

@@ -80,14 +80,11 @@ pub fn prepare(
             None => files::remove(&path, &before.unwrap_or_default()),
         };
         applied.context(failure)?;
-        Ok(match is_stale {
-            // What it has not seen, it still has not: a later rewrite must stay refused.
-            true => format!("{report} The file has also changed elsewhere since you read it.").into(),
-            false => {
-                let file = Some(FileState { path, digest: after.as_deref().map(digest) });
-                Output { text: report, file, ..Output::default() }
-            }
-        })
+        // What the model has not seen, it still has not: a later rewrite must stay refused.
+        let file = (!is_stale).then(|| FileState { path, digest: after.as_deref().map(digest) });
+        let text =
+            if is_stale { format!("{report} The file has also changed elsewhere since you read it.") } else { report };
+        Ok(Output { text, file, written: after, ..Output::default() })
     };
     Ok(Prepared { diff, ..Prepared::blocking(name, Effect::Write(target), apply) })
 }

@@ -12,6 +12,7 @@ use super::Jobs;
 use crate::config::Settings;
 use crate::policy::{Policy, Target};
 use crate::store::Store;
+use crate::workspace::ledger::Ledger;
 use crate::workspace::process::Launcher;
 use crate::workspace::secrets::{Known, SecretFiles, Secrets};
 use crate::workspace::{Workspace, paths};
@@ -28,6 +29,10 @@ pub trait Journal: Send + Sync {
     fn digest_seen(&self, path: &Path) -> Option<String>;
     /// Whether a prompt, a page or a search result held this very URL.
     fn was_given(&self, url: &str) -> bool;
+    /// Tells the user, unless this turn has told them that already.
+    fn notify_once(&self, text: String) -> Result<()>;
+    /// Tells both users if another running session has changed this file.
+    fn warn_of_overlap(&self, path: &Path) -> Result<()>;
     fn secrets(&self) -> &Secrets;
     fn jobs(&self) -> &Jobs;
     /// In Lens's home, for the session's own files. It may not exist yet.
@@ -38,6 +43,7 @@ pub trait Journal: Send + Sync {
 pub struct Context {
     pub home: Home,
     pub store: Arc<Store>,
+    pub ledger: Arc<Ledger>,
     pub journal: Arc<dyn Journal>,
     /// The id of the turn's prompt.
     pub prompt: String,

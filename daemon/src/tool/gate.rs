@@ -7,6 +7,7 @@ use anyhow::{Context as _, Result, anyhow, bail};
 use futures_util::stream::{self, StreamExt, TryStreamExt};
 use lens_protocol::{Approval, Approvals, Call, CallView, Decision, Event, ToolKind, ToolResult, ToolSpec, ToolStatus};
 
+use super::record::Recording;
 use super::{Context, Output, Prepared, Tool};
 use crate::policy::{Effect, Verdict};
 use crate::store::Grant;
@@ -82,14 +83,23 @@ impl Toolbox {
         let outcome = async {
             let (prepared, verdict) = self.prepare(call).await?;
             permit.view.description = prepared.description;
+            if let Effect::Write(target) = &prepared.effect {
+                self.context.journal.warn_of_overlap(&target.resolved)?;
+            }
             permit.settle(verdict, &permit.view.description, prepared.diff.as_deref()).await?;
+            let recording = Recording::begin(&self.context, &prepared.effect, &permit.view.description).await?;
+            if self.context.cancel.is_cancelled() {
+                return Err(permit.cancelled());
+            }
             self.context.journal.append(Event::ToolStarted(permit.view.clone()))?;
             let running = (prepared.run)(permit.clone());
             // A write is never left half done, and a command reports what it printed until it was stopped.
-            let output = match kind {
-                ToolKind::Write | ToolKind::Run => running.await?,
-                _ => self.context.cancel.run_until_cancelled(running).await.ok_or_else(|| permit.cancelled())??,
+            let mut output = match kind {
+                ToolKind::Write | ToolKind::Run => running.await,
+                _ => self.context.cancel.run_until_cancelled(running).await.unwrap_or_else(|| Err(permit.cancelled())),
             };
+            recording.finish(&self.context, output.as_mut().ok()).await?;
+            let output = output?;
             if let Effect::Read(target) | Effect::Write(target) = prepared.effect {
                 touched = Some(target.resolved);
             }
@@ -99,7 +109,7 @@ impl Toolbox {
         let outcome = outcome.await;
         result.view = permit.view;
         match outcome.map_err(anyhow::Error::downcast::<Stopped>) {
-            Ok(Output { text, failed, images, file }) => {
+            Ok(Output { text, failed, images, file, .. }) => {
                 result.status = if failed { ToolStatus::Failed } else { ToolStatus::Ok };
                 (result.text, result.images, result.file) = (text, images, file);
             }
@@ -160,7 +170,7 @@ impl Permit {
             _ if context.cancel.is_cancelled() => return Err(self.cancelled()),
             Verdict::Allow => return Ok(()),
             Verdict::Refuse(why) => return Err(denied(ToolStatus::Denied, &why)),
-            Verdict::Ask { .. } if self.approved.as_deref() == Some(description) => return Ok(()),
+            Verdict::Ask { .. } if self.is_approved(description) => return Ok(()),
             Verdict::Ask { reason, always } => (reason, always),
         };
         if context.approvals == Approvals::Deny {
@@ -185,6 +195,12 @@ impl Permit {
                 Err(denied(ToolStatus::Denied, &why))
             }
         }
+    }
+
+    /// A yes to the redirect `A → B` is a yes to `A` too.
+    fn is_approved(&self, description: &str) -> bool {
+        let rest = self.approved.as_ref().and_then(|approved| approved.strip_prefix(description));
+        rest.is_some_and(|rest| rest.is_empty() || (self.view.kind == ToolKind::Network && rest.starts_with(" → ")))
     }
 
     fn cancelled(&self) -> anyhow::Error {

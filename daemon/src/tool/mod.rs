@@ -13,6 +13,7 @@ mod jobs;
 mod ls;
 mod pdf;
 mod read;
+mod record;
 mod remember;
 pub mod runtime;
 mod schema;
@@ -60,6 +61,8 @@ pub struct Output {
     pub failed: bool,
     pub images: Vec<Image>,
     pub file: Option<FileState>,
+    /// For the ledger: the very bytes that a write put in its file.
+    pub written: Option<Vec<u8>>,
 }
 
 impl From<String> for Output {

@@ -51,9 +51,12 @@ impl Read {
         file.take(MAX_FILE_BYTES).read_to_end(&mut content)?;
         let file = Some(FileState::of(target.resolved.clone(), &content));
         Ok(match image::decode(&content)? {
-            Some(image) => {
-                Output { text: format!("The image {} follows.", self.path), images: vec![image], file, failed: false }
-            }
+            Some(image) => Output {
+                text: format!("The image {} follows.", self.path),
+                images: vec![image],
+                file,
+                ..Output::default()
+            },
             None => Output { text: self.lines(&content[..], context)?, file, ..Output::default() },
         })
     }

@@ -1,5 +1,6 @@
 //! The API, one file for each of its traits.
 
+mod change;
 mod daemon;
 mod history;
 mod project;
@@ -12,7 +13,8 @@ use std::sync::{Arc, Weak};
 use anyhow::{Result, bail};
 use jsonrpsee::core::server::Methods;
 use lens_protocol::{
-    Code, DaemonApiServer, Error, HistoryApiServer, ProjectApiServer, ProviderApiServer, SessionApiServer,
+    ChangeApiServer, Code, DaemonApiServer, Error, HistoryApiServer, ProjectApiServer, ProviderApiServer,
+    SessionApiServer,
 };
 use parking_lot::Mutex;
 
@@ -48,6 +50,7 @@ impl Caller {
             DaemonApiServer::into_rpc(self.clone()),
             SessionApiServer::into_rpc(self.clone()),
             HistoryApiServer::into_rpc(self.clone()),
+            ChangeApiServer::into_rpc(self.clone()),
             ProviderApiServer::into_rpc(self.clone()),
             ProjectApiServer::into_rpc(self.clone()),
         ] {

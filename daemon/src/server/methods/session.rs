@@ -9,7 +9,7 @@ use lens_protocol::{
 
 use super::Caller;
 use crate::agent::Halt;
-use crate::session::{Feed, Plan, Wanted};
+use crate::session::{Feed, Plan, Wanted, base_commit};
 use crate::tool::Journal;
 use crate::workspace::Workspace;
 
@@ -23,7 +23,9 @@ impl SessionApiServer for Caller {
         options: Option<PromptOptions>,
     ) -> Result<Accepted, Error> {
         let (options, parent) = (options.unwrap_or_default(), self.peer.parent());
-        if parent.is_some() && (session.is_some() || options.latest || options.action != Action::Message) {
+        if parent.is_some()
+            && (session.is_some() || options.latest || options.worktree || options.action != Action::Message)
+        {
             return Err(Code::Forbidden.error("A command that Lens itself runs may only send a one-off prompt."));
         }
         if let Some(key) = options.key.as_ref().filter(|_| parent.is_none())
@@ -33,9 +35,9 @@ impl SessionApiServer for Caller {
         }
         let mut workspace = Workspace::around(&world.cwd)?;
         let root = parent.map_or(&workspace.root, |parent| &parent.workspace.root).clone();
-        let wanted =
+        let mut wanted =
             Wanted { id: session.as_deref(), latest: options.latest, workspace: &root, chat: parent.is_none() };
-        let existing = match self.sessions().existing(wanted)? {
+        let mut existing = match self.sessions().existing(wanted)? {
             Some(row) => Some(self.load(row).await?),
             None => None,
         };
@@ -49,6 +51,22 @@ impl SessionApiServer for Caller {
         if let Some(info) = existing.as_ref().map(|session| session.info()).filter(|info| info.workspace != root) {
             workspace =
                 Workspace::around(&info.workspace).with_context(|| format!("Session {} cannot go on", info.id))?;
+        }
+        let opened;
+        if options.worktree {
+            let (own_root, own_world) = (workspace.root.clone(), world.clone());
+            let base = self.blocking(move |_| base_commit(&own_root, &own_world)).await?;
+            opened = self.sessions().open(wanted)?;
+            let (session, own_world) = (self.load(opened.clone()).await?, world.clone());
+            (wanted.id, existing) = (Some(opened.info.id.as_str()), Some(session.clone()));
+            if session.worktree().is_none() {
+                self.blocking(move |_| session.open_worktree(base, &own_world)).await?;
+            }
+        }
+        if let Some(worktree) = existing.as_ref().and_then(|session| session.worktree()) {
+            let same_place = workspace.cwd.strip_prefix(&workspace.root).map(|below| worktree.path.join(below));
+            let inside = Workspace::around(&same_place.ok().filter(|place| place.is_dir()).unwrap_or(worktree.path));
+            workspace = inside.context("The session's worktree is gone. Run `lens worktree drop`")?;
         }
         let plan = Plan::make(self.services(), text, (workspace, world), options, parent).await?;
         let is_owned = plan.owned;
@@ -112,7 +130,10 @@ impl SessionApiServer for Caller {
         });
         let mut feed = match found {
             Ok(session) => Feed::new(session, after, live != Some(false)),
-            Err(error) => return Ok(pending.reject(error).await),
+            Err(error) => {
+                pending.reject(error).await;
+                return Ok(());
+            }
         };
         let sink = pending.accept().await?;
         loop {

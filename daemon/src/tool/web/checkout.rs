@@ -45,7 +45,8 @@ pub async fn checkout(remote: &Remote, folder: &Path, world: &World, launcher: &
     args.extend(["clone", "--quiet", "--template=", "--single-branch", "--no-tags"]);
     args.extend(remote.shallow.then_some("--depth=1"));
     args.extend(["--", remote.url.as_str(), "clone"]);
-    let mut spec = Spec { cwd: scratch.path().to_owned(), ..Spec::new("git", &args, world)? };
+    let mut spec = Spec::new("git", &args, world)?;
+    scratch.path().clone_into(&mut spec.cwd);
     spec.env.retain(|name, _| INHERITED.contains(&name.as_str()));
     spec.env.extend(Route::to(&remote.url, world).proxy().map(|proxy| ("all_proxy".to_owned(), proxy.to_owned())));
     if let Some(file) = world.var("SSL_CERT_FILE") {

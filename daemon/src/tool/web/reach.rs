@@ -65,7 +65,7 @@ async fn admit(permit: &Permit, url: &Url, trail: &mut String) -> Result<(Client
         *trail = format!("{trail} → {address}");
     }
     if private.is_some() || (addresses.is_empty() && network::is_private_name(host)) {
-        permit.require(&Effect::PrivateAddress(url.clone()), trail).await?;
+        permit.require(&Effect::PrivateAddress, trail).await?;
     }
     let mut builder = route.builder()?.gzip(true);
     if !addresses.is_empty() {

@@ -55,8 +55,13 @@ impl Secrets {
         if path.metadata().is_ok_and(|metadata| metadata.len() <= MAX_BYTES)
             && let Ok(Some(content)) = super::files::read(path)
         {
-            self.learn(classify::secrets_in_file(&String::from_utf8_lossy(&content)));
+            self.learn_content(&content);
         }
+    }
+
+    /// Learns what a file of secrets holds, or once held.
+    pub fn learn_content(&self, content: &[u8]) {
+        self.learn(classify::secrets_in_file(&String::from_utf8_lossy(content)));
     }
 
     fn learn(&self, found: impl IntoIterator<Item = (String, String)>) {
