@@ -55,12 +55,9 @@ impl Socket {
     /// The next connection from this user, with the peer's pid.
     pub async fn accept(&self) -> io::Result<(UnixStream, Option<i32>)> {
         loop {
-            let stream = self.listener.accept().await?;
-            if stream.peer_creds().is_ok_and(|peer| peer.euid() == Some(rustix::process::geteuid().as_raw())) {
-                // Unlike interprocess, tokio has the pid on macOS too.
-                let stream = UnixStream::from(stream);
-                let pid = stream.peer_cred().ok().and_then(|peer| peer.pid());
-                return Ok((stream, pid));
+            let stream = UnixStream::from(self.listener.accept().await?);
+            if let Some(peer) = lens_protocol::client::own_peer(&stream) {
+                return Ok((stream, peer.pid()));
             }
             tracing::warn!("refused a connection from another user");
         }

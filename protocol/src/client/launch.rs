@@ -10,6 +10,7 @@ use interprocess::local_socket::tokio::prelude::*;
 use interprocess::os::unix::uds_local_socket::tokio::Stream;
 use tokio::io::AsyncReadExt;
 use tokio::net::UnixStream;
+use tokio::net::unix::UCred;
 use tokio::time::{sleep, timeout};
 
 use super::{ANSWER_LIMIT, CONNECT_TRIES};
@@ -51,13 +52,19 @@ pub async fn dial_running(home: &Home) -> anyhow::Result<Option<UnixStream>> {
 async fn try_sockets(home: &Home) -> Option<UnixStream> {
     for path in home.sockets() {
         let Ok(name) = path.to_fs_name::<GenericFilePath>() else { continue };
-        let Ok(stream) = Stream::connect(name).await else { continue };
+        let Ok(stream) = Stream::connect(name).await.map(UnixStream::from) else { continue };
         // A prompt carries the environment, keys and all, so the listener has to be this user's.
-        if stream.peer_creds().is_ok_and(|peer| peer.euid() == Some(rustix::process::geteuid().as_raw())) {
-            return Some(stream.into());
+        if own_peer(&stream).is_some() {
+            return Some(stream);
         }
     }
     None
+}
+
+/// The other end, if it is this user's. Unlike interprocess, tokio knows the uid of a peer in another PID
+/// namespace, and the pid on macOS.
+pub fn own_peer(stream: &UnixStream) -> Option<UCred> {
+    stream.peer_cred().ok().filter(|peer| peer.uid() == rustix::process::geteuid().as_raw())
 }
 
 async fn start_daemon(home: &Home) -> anyhow::Result<()> {

@@ -13,7 +13,7 @@ pub use jsonrpsee::core::client::{Error as RpcError, Subscription};
 use tokio::time::{sleep, timeout};
 
 pub use self::feed::Feed;
-pub use self::launch::{DETACHED_FLAG, dial, dial_running};
+pub use self::launch::{DETACHED_FLAG, dial, dial_running, own_peer};
 use crate::{Build, Code, DaemonApiClient, Hello, Home};
 
 /// How long a daemon may take over a call that needs no work.
