@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{Read, Seek, Write};
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
@@ -12,9 +12,9 @@ use lens_protocol::World;
 use super::process::{Launcher, Spec};
 
 const TIME_LIMIT: Duration = Duration::from_secs(600);
+const EMPTY_VARIABLE: &str = "LENS_EMPTY";
 
-/// Whatever the repository configures, no hook, monitor, pager or fetch is started. Commands that convert
-/// file contents, such as `status` and `diff`, may still run its filters.
+/// Whatever the repository configures, no hook, monitor, pager or fetch is started.
 const INERT: &[&str] = &[
     "--no-pager",
     "--no-optional-locks",
@@ -43,17 +43,32 @@ const OF_ANOTHER_REPOSITORY: &[&str] = &[
     "GIT_QUARANTINE_PATH",
 ];
 
-/// Git in one folder. Its methods block, so they belong on a blocking thread.
+/// What keeps a command from running a converter, or entering a submodule, which has a config of its own.
+fn restraints(command: &str) -> &'static [&'static str] {
+    match command {
+        "diff" | "diff-index" | "diff-files" | "diff-tree" | "log" | "show" => {
+            &["--no-textconv", "--no-ext-diff", "--ignore-submodules=dirty", "--submodule=short"]
+        }
+        "status" => &["--ignore-submodules=dirty"],
+        "blame" => &["--no-textconv"],
+        _ => &[],
+    }
+}
+
+/// Git in one folder, running no program that the repository configures. Its methods block, so they belong on a
+/// blocking thread.
 pub struct Git {
     world: World,
     launcher: Launcher,
+    /// Options that switch off the repository's own filters. The user's, such as LFS, stay on.
+    no_filters: OnceLock<Vec<String>>,
 }
 
 impl Git {
     pub fn new(folder: &Path, world: &World) -> Self {
         let mut world = World { cwd: folder.to_owned(), ..world.clone() };
         world.env.retain(|name, _| !OF_ANOTHER_REPOSITORY.contains(&name.as_str()));
-        Self { world, launcher: Launcher::new(Arc::new(())) }
+        Self { world, launcher: Launcher::new(Arc::new(())), no_filters: OnceLock::new() }
     }
 
     pub fn output(&self, args: &[&str]) -> Result<Vec<u8>> {
@@ -73,7 +88,38 @@ impl Git {
 
     /// Stdout as a file with no name, since it may be larger than is worth holding in memory.
     pub fn stream(&self, args: &[&str], input: &[u8]) -> Result<File> {
-        let unattended = [("GIT_NO_LAZY_FETCH", "1"), ("GIT_TERMINAL_PROMPT", "0"), ("LC_ALL", "C")];
+        let command = args.chunks(2).position(|option| option[0] != "-c").map_or(0, |at| 2 * at);
+        let (start, rest) = args.split_at(args.len().min(command + 1));
+        let no_filters: Vec<&str> = self.no_filters()?.iter().map(String::as_str).collect();
+        let name = start.last().copied().unwrap_or_default();
+        self.run(name, &[&no_filters, start, restraints(name), rest].concat(), input)
+    }
+
+    fn no_filters(&self) -> Result<&Vec<String>> {
+        if let Some(known) = self.no_filters.get() {
+            return Ok(known);
+        }
+        let mut listing = Vec::new();
+        if !super::git::is_inert(&self.world.cwd) {
+            self.run("config", &["config", "--list", "--name-only", "--show-scope", "-z"], b"")?
+                .read_to_end(&mut listing)?;
+        }
+        let mut options = Vec::new();
+        let fields: Vec<&[u8]> = listing.split(|&byte| byte == 0).collect();
+        for pair in fields.chunks_exact(2) {
+            if matches!(pair[0], b"local" | b"worktree") && pair[1].starts_with(b"filter.") {
+                let key =
+                    str::from_utf8(pair[1]).context("The repository's config has a filter whose name is not UTF-8")?;
+                // Unlike `-c`, this takes a key with `=` in it.
+                options.push(format!("--config-env={key}={EMPTY_VARIABLE}"));
+            }
+        }
+        Ok(self.no_filters.get_or_init(|| options))
+    }
+
+    fn run(&self, name: &str, args: &[&str], input: &[u8]) -> Result<File> {
+        let unattended =
+            [("GIT_NO_LAZY_FETCH", "1"), ("GIT_TERMINAL_PROMPT", "0"), ("LC_ALL", "C"), (EMPTY_VARIABLE, "")];
         let spec = Spec::new("git", &[INERT, args].concat(), &self.world)?.with_env(&unattended);
         let [mut stdin, mut stdout, mut stderr] = [tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?];
         stdin.write_all(input)?;
@@ -84,7 +130,7 @@ impl Git {
         if !exit.success() {
             let mut complaint = String::new();
             stderr.rewind().and_then(|()| stderr.take(4096).read_to_string(&mut complaint)).ok();
-            bail!("git {} failed: {}", args.first().unwrap_or(&""), complaint.trim());
+            bail!("git {name} failed: {}", complaint.trim());
         }
         stdout.rewind()?;
         Ok(stdout)
