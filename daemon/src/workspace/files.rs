@@ -59,9 +59,10 @@ impl Replacement<'_> {
         let _writing = WRITING.lock();
         let folder = self.path.parent().context("The path has no folder")?;
         ensure!(paths::resolve(self.path)? == self.path, "{CHANGED}");
+        let staging = Staging::note(folder, home);
         let Some(before) = self.before else {
             create_folders(folder, self.umask)?;
-            let staged = self.stage(folder)?;
+            let staged = staging.write(self.after)?;
             staged.as_file().set_permissions(Permissions::from_mode(0o666 & !self.umask))?;
             return match staged.persist_noclobber(self.path) {
                 Err(failed) if failed.error.kind() == ErrorKind::AlreadyExists => bail!("{CHANGED}"),
@@ -75,7 +76,7 @@ impl Replacement<'_> {
         ensure!(writable && !metadata.permissions().readonly(), "The file is read-only. Ask the user about it.");
         // A rename would part a hard link from its twins, and cannot replace a mount point.
         if metadata.nlink() == 1 {
-            match self.stage(folder).and_then(|staged| self.copy_identity(staged, &metadata)) {
+            match staging.write(self.after).and_then(|staged| self.copy_identity(staged, &metadata)) {
                 Ok(staged) => {
                     ensure_holds(self.path, before)?;
                     if staged.persist(self.path).is_ok() {
@@ -87,13 +88,6 @@ impl Replacement<'_> {
             }
         }
         self.write_in_place(before, home)
-    }
-
-    fn stage(&self, folder: &Path) -> io::Result<NamedTempFile> {
-        let mut staged = tempfile::Builder::new().prefix(".lens-").suffix(".tmp").tempfile_in(folder)?;
-        staged.write_all(self.after)?;
-        staged.as_file().sync_data()?;
-        Ok(staged)
     }
 
     fn copy_identity(&self, staged: NamedTempFile, metadata: &Metadata) -> io::Result<NamedTempFile> {
@@ -127,6 +121,38 @@ impl Replacement<'_> {
         fs::remove_dir_all(journal)?;
         Ok(written?)
     }
+}
+
+/// The file that is renamed into place. A link in the home leads to it, so that a kill leaves no litter.
+struct Staging<'a> {
+    folder: &'a Path,
+    name: String,
+    link: PathBuf,
+}
+
+impl<'a> Staging<'a> {
+    fn note(folder: &'a Path, home: &Home) -> Self {
+        let (name, link) = (format!(".lens-{:016x}.tmp", fastrand::u64(..)), staging_link(home));
+        std::os::unix::fs::symlink(folder.join(&name), &link).ok();
+        Self { folder, name, link }
+    }
+
+    fn write(&self, content: &[u8]) -> io::Result<NamedTempFile> {
+        let mut staged = tempfile::Builder::new().prefix(&self.name).rand_bytes(0).tempfile_in(self.folder)?;
+        staged.write_all(content)?;
+        staged.as_file().sync_data()?;
+        Ok(staged)
+    }
+}
+
+impl Drop for Staging<'_> {
+    fn drop(&mut self) {
+        fs::remove_file(&self.link).ok();
+    }
+}
+
+fn staging_link(home: &Home) -> PathBuf {
+    home.path().join("staged-write")
 }
 
 const CHANGED: &str = "The file has changed since you last read it. Read it again before you change it.";
@@ -170,8 +196,12 @@ fn journal_folder(home: &Home) -> PathBuf {
     home.path().join("unfinished-write")
 }
 
-/// Undoes a write in place that a kill cut short, unless the file has been changed again since.
+/// Undoes a write that a kill cut short, unless the file has been changed again since.
 pub fn mend_torn_write(home: &Home) -> io::Result<()> {
+    if let Ok(staged) = staging_link(home).read_link() {
+        fs::remove_file(staged).ok();
+        fs::remove_file(staging_link(home))?;
+    }
     let journal = journal_folder(home);
     let Some(path) = read(&journal.join("path"))? else { return Ok(()) };
     let path = Path::new(std::ffi::OsStr::from_bytes(&path));
