@@ -16,4 +16,5 @@ mod setup;
 mod shell;
 mod streams;
 mod support;
+mod undo;
 mod web;

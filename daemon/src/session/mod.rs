@@ -44,9 +44,11 @@ pub struct Services {
     pub home: Home,
     pub store: Arc<Store>,
     pub ledger: Arc<Ledger>,
-    /// The sessions in memory, each with when it was last seen in use.
-    loaded: Arc<Mutex<HashMap<SessionKey, (Arc<Session>, Instant)>>>,
+    loaded: Arc<Mutex<Loaded>>,
 }
+
+/// The sessions in memory, each with when it was last seen in use.
+type Loaded = HashMap<SessionKey, (Arc<Session>, Instant)>;
 
 impl Services {
     pub fn new(home: &Home, store: Arc<Store>) -> Self {

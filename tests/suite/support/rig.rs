@@ -165,12 +165,12 @@ impl Rig {
         read().unwrap()
     }
 
-    /// All the bytes that Lens keeps on disk, but for the config, as text.
+    /// All the bytes that Lens keeps on disk, as text, but for the config and the ledger's exact copies of files.
     pub fn stored_bytes(&self) -> String {
         let (mut all, mut pending) = (String::new(), vec![self.lens_home.clone()]);
         while let Some(path) = pending.pop() {
             pending.extend(path.read_dir().into_iter().flatten().map(|entry| entry.unwrap().path()));
-            if path.is_file() && path != self.config_path() {
+            if path.is_file() && path != self.config_path() && !path.starts_with(self.lens_home.join("ledger")) {
                 all += &String::from_utf8_lossy(&fs::read(path).unwrap_or_default());
             }
         }
