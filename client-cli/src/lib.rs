@@ -8,6 +8,7 @@ mod prompt;
 mod signals;
 mod text;
 mod transcript;
+mod ui;
 
 use std::path::PathBuf;
 use std::process::ExitCode;

@@ -2,6 +2,7 @@ pub mod mock;
 mod process;
 mod rig;
 mod rpc;
+mod terminal;
 
 use std::time::{Duration, Instant};
 
@@ -11,6 +12,7 @@ pub use self::mock::{Gate, Mock, Reply, Request};
 pub use self::process::{Ran, Spawned, is_alive, signal};
 pub use self::rig::Rig;
 pub use self::rpc::Rpc;
+pub use self::terminal::{Terminal, key};
 
 /// How long anything may take before its test fails. It is never waited out by a test that passes.
 pub const PATIENCE: Duration = Duration::from_secs(60);
