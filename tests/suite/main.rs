@@ -11,6 +11,7 @@ mod providers;
 mod rpc;
 mod safety;
 mod scripting;
+mod sdk;
 mod sessions;
 mod setup;
 mod shell;
