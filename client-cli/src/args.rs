@@ -37,6 +37,8 @@ pub enum Command {
     Chat(Box<ChatArgs>),
     /// Make one change, shown as a diff and applied on a yes
     Task(TaskArgs),
+    /// Write a commit message for what is staged, and commit
+    Commit(crate::commands::commit::CommitArgs),
     /// Set up, list or switch model providers
     Provider(ProviderArgs),
     /// List, follow and tidy sessions

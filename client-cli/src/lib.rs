@@ -9,6 +9,7 @@ mod signals;
 mod text;
 mod transcript;
 mod ui;
+mod workflow;
 
 use std::path::PathBuf;
 use std::process::ExitCode;

@@ -1,5 +1,5 @@
 //! The Lens daemon. Imports run down this list and never up:
-//! server, session, agent, provider, tool, policy, workspace, config, store.
+//! server, workflow, session, agent, provider, tool, policy, workspace, config, store.
 
 mod agent;
 mod config;
@@ -9,6 +9,7 @@ mod server;
 mod session;
 mod store;
 mod tool;
+mod workflow;
 mod workspace;
 
 pub use server::serve;

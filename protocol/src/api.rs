@@ -12,8 +12,15 @@ use serde_json::Value;
 use crate::openrpc::api;
 use crate::*;
 
-pub(crate) const DESCRIPTIONS: &[fn(&mut SchemaGenerator) -> Vec<Value>] =
-    &[daemon_methods, session_methods, history_methods, change_methods, provider_methods, project_methods];
+pub(crate) const DESCRIPTIONS: &[fn(&mut SchemaGenerator) -> Vec<Value>] = &[
+    daemon_methods,
+    session_methods,
+    history_methods,
+    change_methods,
+    provider_methods,
+    project_methods,
+    workflow_methods,
+];
 
 api! {
     #[rpc(server, client)]

@@ -15,6 +15,7 @@ mod provider;
 mod report;
 mod session;
 mod tool;
+mod workflow;
 
 pub use api::*;
 pub use change::*;
@@ -30,6 +31,7 @@ pub use provider::*;
 pub use report::*;
 pub use session::*;
 pub use tool::*;
+pub use workflow::*;
 
 /// The longest line that the daemon reads from a client.
 pub const MAX_REQUEST_BYTES: usize = 32 << 20;

@@ -19,3 +19,4 @@ mod streams;
 mod support;
 mod undo;
 mod web;
+mod workflows;

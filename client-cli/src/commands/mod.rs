@@ -1,6 +1,7 @@
 //! From a command to the function that does it.
 
 pub mod change;
+pub mod commit;
 mod daemon;
 pub mod project;
 mod provider;
@@ -14,13 +15,14 @@ use lens_protocol::{Answer, Decision};
 use crate::args::{ChatArgs, Command};
 use crate::output::Exit;
 use crate::signals::Signals;
-use crate::{App, chat, prompt};
+use crate::{App, chat, prompt, workflow};
 
 pub async fn run(app: &App, command: Command) -> Result<Exit> {
     match command {
         Command::Chat(args) if is_headless(app, &args) => prompt::run(app, &args).await,
         Command::Chat(args) => chat::run(app, &args).await,
         Command::Task(args) => chat::task(app, &args).await,
+        Command::Commit(args) => workflow::conclude(app, commit::run(app, args)).await,
         Command::Provider(args) => plain(app, provider::run(app, args)).await,
         Command::Session(command) => plain(app, session::run(app, command)).await,
         Command::Approve(args) => {

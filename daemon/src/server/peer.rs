@@ -9,7 +9,15 @@ use crate::workspace::process::{self, Ancestry};
 
 const STATUS_CALLS: &[&str] = &["hello", "daemon.status", "rpc.discover"];
 /// These reach only the sessions that the same connection has started.
-const ONE_OFF_CALLS: &[&str] = &["session.prompt", "session.attach", "session.detach", "session.cancel"];
+const ONE_OFF_CALLS: &[&str] = &[
+    "session.prompt",
+    "session.attach",
+    "session.detach",
+    "session.cancel",
+    "commit.draft",
+    "commit.redraft",
+    "commit.message",
+];
 
 pub enum Peer {
     User,

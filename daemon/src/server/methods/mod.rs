@@ -6,6 +6,7 @@ mod history;
 mod project;
 mod provider;
 mod session;
+mod workflow;
 
 use std::path::Path;
 use std::sync::{Arc, Weak};
@@ -14,7 +15,7 @@ use anyhow::{Result, bail};
 use jsonrpsee::core::server::Methods;
 use lens_protocol::{
     ChangeApiServer, Code, DaemonApiServer, Error, HistoryApiServer, ProjectApiServer, ProviderApiServer,
-    SessionApiServer,
+    SessionApiServer, WorkflowApiServer,
 };
 use parking_lot::Mutex;
 
@@ -53,6 +54,7 @@ impl Caller {
             ChangeApiServer::into_rpc(self.clone()),
             ProviderApiServer::into_rpc(self.clone()),
             ProjectApiServer::into_rpc(self.clone()),
+            WorkflowApiServer::into_rpc(self.clone()),
         ] {
             methods.merge(module).expect("method names are unique");
         }
