@@ -7,6 +7,7 @@ mod daemon;
 mod files;
 mod history;
 mod instructions;
+mod map;
 mod providers;
 mod rpc;
 mod safety;

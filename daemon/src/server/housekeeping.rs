@@ -9,6 +9,7 @@ use lens_protocol::Home;
 use super::socket::Identity;
 use super::{Daemon, startup};
 use crate::config::Config;
+use crate::workspace::map;
 
 const DEFAULT_IDLE_EXIT_SECS: f64 = 1800.0;
 
@@ -56,6 +57,7 @@ impl Housekeeping {
             tokio::task::spawn_blocking(move || store.contents(None).map(|referred| ledger.clean_up(&referred, &[])));
             self.is_index_behind = true;
         }
+        self.is_index_behind |= map::forget_idle();
         self.is_index_behind |= daemon.sessions.evict_idle() || is_active;
         if self.is_index_behind && !is_active && self.indexing.as_ref().is_none_or(|task| task.is_finished()) {
             self.is_index_behind = false;

@@ -5,8 +5,8 @@ use lens_protocol::{FileState, digest};
 
 use super::{Context, Output, Prepared};
 use crate::policy::{Effect, Target};
-use crate::workspace::diff;
 use crate::workspace::files::{self, Replacement};
+use crate::workspace::{diff, map};
 
 /// A file as it is now.
 pub struct Existing {
@@ -77,9 +77,11 @@ pub fn prepare(
         let applied = match &after {
             Some(after) => Replacement { path: &path, before: before.as_deref(), after, umask: context.world.umask }
                 .apply(&context.home),
-            None => files::remove(&path, &before.unwrap_or_default()),
+            None => files::remove(&path, before.as_deref().unwrap_or_default()),
         };
         applied.context(failure)?;
+        let breakage = after.as_ref().and_then(|after| map::breakage(&path, before.as_deref(), after, &context.cancel));
+        let report = breakage.iter().fold(report, |report, breakage| format!("{report} {breakage}"));
         // What the model has not seen, it still has not: a later rewrite must stay refused.
         let file = (!is_stale).then(|| FileState { path, digest: after.as_deref().map(digest) });
         let text =

@@ -34,7 +34,7 @@ impl Builtin for Ls {
             };
             let mut names = listed.with_context(|| format!("Cannot list {shown}"))?;
             names.sort_unstable();
-            Ok(fit(&names, context.output_limit).into())
+            Ok(fit(&names, context.output_limit, "`path` or `glob`").into())
         }))
     }
 }
@@ -78,11 +78,11 @@ fn find(start: &Path, glob: &GlobMatcher, context: &Context) -> Result<Vec<Strin
     Ok(matching.map(|file| context.workspace.show(file.path())).collect())
 }
 
-fn fit(names: &[String], budget: usize) -> String {
+pub fn fit(names: &[String], budget: usize, narrowers: &str) -> String {
     let mut text = String::new();
     for (shown, name) in names.iter().enumerate() {
         if text.len() + name.len() > budget {
-            return format!("{text}[{} more. Narrow it with `path` or `glob`.]", names.len() - shown);
+            return format!("{text}[{} more. Narrow it with {narrowers}.]", names.len() - shown);
         }
         text.extend([name, "\n"]);
     }

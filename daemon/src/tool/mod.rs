@@ -11,6 +11,7 @@ mod grep;
 pub mod image;
 mod jobs;
 mod ls;
+mod outline;
 mod pdf;
 mod read;
 mod record;
@@ -134,6 +135,7 @@ pub fn builtins() -> Vec<Arc<dyn Tool>> {
             register::<read::Read>(),
             register::<ls::Ls>(),
             register::<grep::Grep>(),
+            register::<outline::Outline>(),
             register::<edit::Edit>(),
             register::<write::Write>(),
             register::<del::Del>(),

@@ -7,6 +7,7 @@ pub mod git;
 pub mod git_command;
 pub mod http;
 pub mod ledger;
+pub mod map;
 pub mod paths;
 pub mod process;
 pub mod secrets;
