@@ -51,7 +51,7 @@ impl Recording {
             if recorded != Recorded::default() {
                 context.journal.append(Event::Changed(recorded))?;
             }
-            if context.ledger.is_nearly_full() {
+            if context.ledger.needs_clean_up() {
                 context.ledger.clean_up(&context.store.contents(None)?, &[]);
             }
             Ok(())

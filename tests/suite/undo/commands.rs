@@ -20,8 +20,9 @@ fn what_commands_did_is_undone_byte_for_byte_and_redone() {
     let result = turn(&rig, "A", commands.map(Reply::bash));
     assert!(list(&result["changes"]).iter().all(|change| change["seen"] == true));
     let (after, diff) = (picture(&rig.repo), rig.lens(&["diff"]).ok().stdout);
-    ["rename from moved\nrename to there/moved", "new mode 100750", "-never in git"]
-        .map(|part| assert_has(&diff, part));
+    for part in ["rename from moved\nrename to there/moved", "new mode 100750", "-never in git"] {
+        assert_has(&diff, part);
+    }
 
     let doubted = rig.dev(&["undo"]);
     assert_eq!((names(&doubted["reverted"]).len(), names(&doubted["skipped"])), (0, names(&result["changes"])));

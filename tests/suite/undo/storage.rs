@@ -25,12 +25,14 @@ fn no_git_folder_is_touched_the_store_is_capped_and_what_is_left_out_is_named() 
     rig.kill_daemon();
     killed.wait().exited(1);
 
-    turn(&rig, "A", [Reply::bash("rm -r huge large nested/file")]);
-    assert!(ledger_bytes(&rig) <= 5 << 20, "{}", ledger_bytes(&rig));
+    turn(&rig, "A", [Reply::bash("echo changed > nested/file"), Reply::bash("touch nested/file")]);
+    rig.dev(&["undo", "--all"]);
+    assert_eq!(rig.read("nested/file"), "inner");
+    turn(&rig, "A", [Reply::bash("rm -r huge large && touch other")]);
+    assert!(ledger_bytes(&rig) <= 4 << 20, "{}", ledger_bytes(&rig));
     let undone = rig.dev(&["undo", "--all"]);
     assert_eq!(list(&undone["reverted"]).len() + list(&undone["skipped"]).len(), 14);
     assert!(names(&undone["skipped"]).contains(&"huge"));
-    assert_eq!(rig.read("nested/file"), "inner");
     for (path, restored) in picture(&rig.repo.join("large")) {
         assert!(restored == large_before[&path], "{} differs", path.display());
     }

@@ -15,6 +15,7 @@ use sha1::{Digest, Sha1};
 const UNCLAIMED_LIFE: Duration = Duration::from_secs(600);
 /// For more new files than this, one flush of the whole file system is quicker than one each.
 const MAX_SINGLE_FLUSHES: usize = 256;
+const LARGE_BYTES: usize = 256 << 10;
 
 /// Git's name for a blob, so that a content which git has already need not be copied.
 pub fn id_of(bytes: &[u8]) -> String {
@@ -26,6 +27,8 @@ pub struct Contents {
     /// Counted on first use.
     size: OnceLock<AtomicU64>,
     cap: AtomicU64,
+    /// What the last clean-up could not remove.
+    left: AtomicU64,
 }
 
 struct Stored {
@@ -36,7 +39,12 @@ struct Stored {
 
 impl Contents {
     pub fn new(home: &Home, cap: u64) -> Self {
-        Self { folder: home.path().join("ledger"), size: OnceLock::new(), cap: AtomicU64::new(cap) }
+        Self {
+            folder: home.path().join("ledger"),
+            size: OnceLock::new(),
+            cap: AtomicU64::new(cap),
+            left: AtomicU64::new(0),
+        }
     }
 
     pub fn set_cap(&self, cap: u64) {
@@ -63,12 +71,18 @@ impl Contents {
         self.folder.join(id).exists()
     }
 
-    pub fn has_room_for(&self, bytes: usize) -> bool {
-        self.size().load(Relaxed) + bytes as u64 <= self.cap.load(Relaxed)
+    fn tenths(&self, count: u64) -> u64 {
+        self.cap.load(Relaxed) / 10 * count
     }
 
-    pub fn is_nearly_full(&self) -> bool {
-        self.size.get().is_some_and(|size| size.load(Relaxed) > self.cap.load(Relaxed) / 10 * 8)
+    /// For a copy made in case the file changes. Large files leave room for source files, and those for changes.
+    pub fn has_room_for(&self, bytes: usize) -> bool {
+        self.size().load(Relaxed) + bytes as u64 <= self.tenths(if bytes > LARGE_BYTES { 6 } else { 8 })
+    }
+
+    pub fn needs_clean_up(&self) -> bool {
+        let limit = self.tenths(5).max(self.left.load(Relaxed) + self.tenths(1));
+        self.size.get().is_some_and(|size| size.load(Relaxed) > limit)
     }
 
     /// Says whether it is new. It is not safe from a power cut until it is flushed.
@@ -120,18 +134,20 @@ impl Contents {
         }
     }
 
-    /// Removes what no change refers to; then, if it is still too full, the oldest of the rest.
+    /// Removes what no change refers to; then, if it is too full, the oldest of the rest. However much is pinned,
+    /// the latest changes keep a tenth of the room.
     pub fn clean_up(&self, referred: &HashSet<String>, pinned: &HashSet<String>) {
-        let mut all = self.all();
-        all.retain(|stored| !pinned.contains(&stored.id));
-        all.sort_by_key(|stored| (referred.contains(&stored.id), stored.used));
-        let needs_room = self.is_nearly_full();
-        for stored in all {
-            let is_garbage =
-                !referred.contains(&stored.id) && stored.used.elapsed().is_ok_and(|age| age > UNCLAIMED_LIFE);
-            if is_garbage || (needs_room && self.size().load(Relaxed) > self.cap.load(Relaxed) / 2) {
+        let (pinned, mut rest): (Vec<Stored>, Vec<Stored>) =
+            self.all().into_iter().partition(|it| pinned.contains(&it.id));
+        rest.sort_by_key(|stored| (referred.contains(&stored.id), stored.used));
+        let goal = self.tenths(4).max(pinned.iter().map(|stored| stored.size).sum::<u64>() + self.tenths(1));
+        let needs_room = self.needs_clean_up();
+        for stored in rest {
+            let is_stale = stored.used.elapsed().is_ok_and(|age| age > UNCLAIMED_LIFE);
+            if (is_stale && !referred.contains(&stored.id)) || (needs_room && self.size().load(Relaxed) > goal) {
                 self.remove(&stored.id);
             }
         }
+        self.left.store(self.size().load(Relaxed).min(goal), Relaxed);
     }
 }

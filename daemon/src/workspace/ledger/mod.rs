@@ -165,8 +165,8 @@ impl Ledger {
         })
     }
 
-    pub fn is_nearly_full(&self) -> bool {
-        self.contents.is_nearly_full()
+    pub fn needs_clean_up(&self) -> bool {
+        self.contents.needs_clean_up()
     }
 
     /// Forgets the workspaces that nothing has used for a while, or with `all`, is using now. Says whether
