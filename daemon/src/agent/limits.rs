@@ -72,7 +72,8 @@ impl Limits {
             bail!(Halt::limit(message));
         }
         if let Some((max, zone)) = &self.daily {
-            let spent = store.cost_since(Timestamp::now().to_zoned(zone.clone()).start_of_day()?.timestamp())?;
+            let spent =
+                store.cost_since(Timestamp::now().to_zoned_datetime(zone.clone()).start_of_day()?.timestamp())?;
             if spent >= *max {
                 let advice = "Wait until tomorrow, or raise `maxDailyCostUsd` in the config.";
                 bail!(Halt::limit(format!("The daily cap of ${max} was reached (${spent:.4}). {advice}")));

@@ -1,3 +1,4 @@
+mod mangle;
 pub mod mock;
 mod process;
 mod rig;
@@ -8,6 +9,7 @@ use std::time::{Duration, Instant};
 
 pub use serde_json::{Value, json};
 
+pub use self::mangle::mangle;
 pub use self::mock::{Gate, Mock, Reply, Request};
 pub use self::process::{Ran, Spawned, is_alive, signal};
 pub use self::rig::Rig;

@@ -42,7 +42,7 @@ impl Rpc {
             if message["id"] == self.last_id {
                 return message.get("result").cloned().ok_or_else(|| message["error"].take());
             }
-            self.events.push_back(message["params"]["result"].take());
+            self.events.extend(message.pointer_mut("/params/result").map(Value::take));
         }
     }
 

@@ -43,7 +43,8 @@ impl HistoryApiServer for Caller {
     async fn usage(&self, world: World, days: Option<u32>) -> Result<UsageReport, Error> {
         self.blocking(move |caller| {
             let (zone, earlier_days) = (clock::zone(&world), i64::from(days.unwrap_or(30).clamp(1, 36_500)) - 1);
-            let start = Timestamp::now().to_zoned(zone.clone()).checked_sub(earlier_days.days())?.start_of_day()?;
+            let start =
+                Timestamp::now().to_zoned_datetime(zone.clone()).checked_sub(earlier_days.days())?.start_of_day()?;
             let spent = caller.services().store.spent_since(start.timestamp())?;
             Ok(UsageReport {
                 total: sum_by(&spent, |_| "total".to_owned()).pop().unwrap_or_default(),

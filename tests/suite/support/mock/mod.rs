@@ -71,6 +71,7 @@ struct State {
     requests: Vec<Arc<Request>>,
     count: usize,
     forgets: bool,
+    is_lenient: bool,
     split_seed: Option<u64>,
     faults: Vec<String>,
 }
@@ -126,6 +127,12 @@ impl Mock {
         self.state().forgets = true;
     }
 
+    /// For other agents, which use parts of the APIs that the checks do not know.
+    #[allow(dead_code, reason = "only the benchmark runs other agents")]
+    pub fn accept_any_request(&self) {
+        self.state().is_lenient = true;
+    }
+
     pub fn requests(&self) -> Vec<Request> {
         self.state().requests.iter().map(|request| Request::clone(request)).collect()
     }
@@ -157,10 +164,10 @@ fn answer((state, changed): &(Mutex<State>, Condvar), received: Received, stream
         let page = state.lock().unwrap().pages.get(&path).cloned();
         return http::respond(stream, if page.is_some() { 200 } else { 404 }, &[], page.unwrap_or_default().as_bytes());
     };
-    let (bytes, body) = (body.len(), serde_json::from_slice(&body).unwrap_or_default());
-    let mut request =
-        Request { api: wire.api, path, headers, body, bytes, at: Instant::now(), said: Conversation::default() };
-    let checked = (wire.check)(&request).map(|said| request.said = said);
+    let (at, bytes, body) = (Instant::now(), body.len(), serde_json::from_slice(&body).unwrap_or_default());
+    let mut request = Request { api: wire.api, path, headers, body, bytes, at, said: Conversation::default() };
+    let is_lenient = state.lock().unwrap().is_lenient;
+    let checked = if is_lenient { Ok(()) } else { (wire.check)(&request).map(|said| request.said = said) };
     let request = Arc::new(request);
     let (number, scripted, responder, seed) = {
         let mut state = state.lock().unwrap();
@@ -196,7 +203,13 @@ fn stream_reply(
     let mut out = BufWriter::with_capacity(256 << 10, stream);
     write!(out, "HTTP/1.1 200 OK\r\nContent-Type: {}\r\nTransfer-Encoding: chunked\r\n\r\n", writer.content_type())?;
     // A client is handed each HTTP chunk by itself.
-    let mut chunks = |frames: Vec<String>| -> Vec<u8> {
+    let mut mangler = reply.mangled.map(fastrand::Rng::with_seed);
+    let mut chunks = |mut frames: Vec<String>| -> Vec<u8> {
+        if let Some(random) = &mut mangler {
+            for frame in &mut frames {
+                *frame = if random.usize(..5) == 0 { super::mangle(frame, random) } else { std::mem::take(frame) };
+            }
+        }
         let Some(splitter) = &mut splitter else {
             return frames.iter().map(|frame| http::chunk(frame.as_bytes())).collect::<Vec<_>>().concat();
         };

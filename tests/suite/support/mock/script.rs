@@ -61,6 +61,8 @@ pub struct Reply {
     pub headers: Vec<(String, String)>,
     /// What it reports, instead of a quarter of the request's bytes, none cached, and 10 of output.
     pub tokens: Option<Tokens>,
+    /// The seed of random faults in the stream's events.
+    pub mangled: Option<u64>,
 }
 
 #[derive(Clone, Copy)]
