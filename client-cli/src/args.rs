@@ -79,6 +79,14 @@ pub enum Command {
     Daemon(DaemonCommand),
     /// Connect stdin and stdout to the daemon's socket
     Rpc,
+    /// Check the set-up, and say how to mend what is wrong
+    Doctor,
+    /// Print a shell's completion script
+    #[command(after_help = "Example:\n  echo 'source <(lens completions bash)' >> ~/.bashrc")]
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page
+    #[command(after_help = "Example:\n  lens man | man -l -")]
+    Man,
 }
 
 #[derive(Args, Clone, Default, PartialEq)]

@@ -32,6 +32,8 @@ api! {
         "daemon.status" => fn daemon_status(&self) -> DaemonStatus;
         /// Stops the daemon: now, or with `gently`, once no turn or job is running. This call never changes.
         "daemon.stop" => fn daemon_stop(&self, gently: Option<bool>) -> Stopping;
+        /// Tries out the database, the config, the provider and all else that a prompt from `world` would need.
+        "daemon.doctor" => fn doctor(&self, world: World) -> Vec<Diagnosis>;
         /// Returns this document.
         "rpc.discover" => fn discover(&self) -> Value;
     }

@@ -9,6 +9,7 @@ mod history;
 mod instructions;
 mod map;
 mod providers;
+mod robustness;
 mod rpc;
 mod safety;
 mod scripting;

@@ -3,6 +3,8 @@
 pub mod change;
 pub mod commit;
 mod daemon;
+mod doctor;
+mod manual;
 pub mod project;
 mod provider;
 pub mod session;
@@ -43,6 +45,9 @@ pub async fn run(app: &App, command: Command) -> Result<Exit> {
         Command::Trust(args) => plain(app, project::trust(app, args)).await,
         Command::Usage { days } => plain(app, usage::run(app, days)).await,
         Command::Daemon(command) => plain(app, daemon::run(app, command)).await,
+        Command::Doctor => plain(app, doctor::run(app)).await,
+        Command::Completions { shell } => manual::completions(app, shell),
+        Command::Man => manual::man(app),
         Command::Rpc => daemon::rpc(app).await,
     }
 }

@@ -10,9 +10,9 @@ mod usage;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail, ensure};
 use parking_lot::Mutex;
-use rusqlite::{Connection, ErrorCode, Params, Row};
+use rusqlite::{Connection, ErrorCode, OpenFlags, Params, Row};
 use rusqlite_migration::{M, Migrations};
 
 pub use self::events::NewEvent;
@@ -22,6 +22,8 @@ pub use self::usage::Spent;
 
 /// Applied in order. A released one never changes.
 const MIGRATIONS: &[M<'_>] = &[M::up(include_str!("001-initial.sql"))];
+
+const DAMAGED: &str = "It is damaged. Restore it, or run `lens daemon stop` and move it away to start afresh.";
 
 /// One connection, used by one caller at a time, so no write ever meets a busy database. A commit takes
 /// microseconds and is made in place; whatever grows with the data belongs on a blocking thread.
@@ -61,6 +63,15 @@ impl Store {
         self.with(|db| db.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)"))
     }
 
+    /// Reads every page, on a connection of its own so that turns go on meanwhile. It blocks.
+    pub fn check(&self) -> Result<String> {
+        let verdict = Connection::open_with_flags(&self.path, OpenFlags::SQLITE_OPEN_READ_ONLY)
+            .and_then(|db| db.pragma_query_value(None, "quick_check", |row| row.get::<_, String>(0)));
+        let (verdict, path) = (verdict.map_err(|error| explain(&self.path, error))?, self.path.display());
+        ensure!(verdict == "ok", "{path} fails its check. {DAMAGED}");
+        Ok(format!("{path} is sound."))
+    }
+
     fn with<T>(&self, work: impl FnOnce(&mut Connection) -> rusqlite::Result<T>) -> Result<T> {
         work(&mut self.connection.lock()).map_err(|error| explain(&self.path, error))
     }
@@ -80,9 +91,7 @@ fn explain(path: &Path, error: rusqlite::Error) -> anyhow::Error {
         Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen | ErrorCode::PermissionDenied) => {
             "Make it and its folder writable, or set LENS_HOME to another folder."
         }
-        Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
-            "It is damaged. Restore it, or run `lens daemon stop` and move it away to start afresh."
-        }
+        Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => DAMAGED,
         Some(ErrorCode::DatabaseBusy) => "Close the other program that has it open.",
         _ => "See the daemon's log.",
     };

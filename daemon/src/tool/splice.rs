@@ -217,6 +217,24 @@ mod tests {
     }
 
     #[test]
+    fn a_loose_match_in_any_bytes_changes_nothing_outside_itself() {
+        let mut random = fastrand::Rng::with_seed(12);
+        let mut text = |most: usize| -> String {
+            let pieces = ["a", " ", "\t", "\r", "\n", "\r\n", "\u{2019}", "'", "\u{a0}", "\u{feff}", "日"];
+            (0..random.usize(1..most)).map(|_| pieces[random.usize(..pieces.len())]).collect()
+        };
+        let (start, end, mut made) = (b"\xff start \r\n<", b">\xe2\x80 end\t\n", 0);
+        for _ in 0..20_000 {
+            let (before, old) = ([start, text(10).as_bytes(), end].concat(), format!("<{}", text(4)));
+            if let Ok((after, _)) = edit(&before, &old, &format!("<{}", text(4)), false) {
+                assert!(after.starts_with(start) && after.ends_with(end), "{before:?} {old:?}");
+                made += 1;
+            }
+        }
+        assert!(made > 500, "{made}");
+    }
+
+    #[test]
     fn edits_and_rewrites_agree_with_plain_replacement_whatever_the_endings() {
         let mut random = fastrand::Rng::with_seed(11);
         let mut text = |pieces: &[&str], most: usize| -> String {

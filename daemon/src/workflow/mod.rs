@@ -4,6 +4,7 @@
 //! the turn is done, a second call reads the [`result`] and checks it.
 
 pub mod commit;
+pub mod doctor;
 pub mod patch;
 
 use anyhow::{Result, bail};

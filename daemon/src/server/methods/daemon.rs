@@ -1,7 +1,7 @@
 use std::sync::atomic::Ordering;
 
 use jsonrpsee::core::async_trait;
-use lens_protocol::{DaemonApiServer, DaemonStatus, Error, Hello, Stopping};
+use lens_protocol::{DaemonApiServer, DaemonStatus, Diagnosis, Error, Hello, Stopping, World};
 use serde_json::Value;
 
 use super::Caller;
@@ -26,6 +26,10 @@ impl DaemonApiServer for Caller {
     async fn daemon_stop(&self, gently: Option<bool>) -> Result<Stopping, Error> {
         self.daemon.retiring.store(true, Ordering::Relaxed);
         Ok(self.daemon.stop(gently == Some(true)))
+    }
+
+    async fn doctor(&self, world: World) -> Result<Vec<Diagnosis>, Error> {
+        Ok(crate::workflow::doctor::examine(self.services(), &world).await?)
     }
 
     async fn discover(&self) -> Result<Value, Error> {

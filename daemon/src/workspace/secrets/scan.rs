@@ -23,7 +23,9 @@ struct Scan {
     stale_at: Instant,
 }
 
-static SCANS: LazyLock<Mutex<HashMap<PathBuf, Arc<Mutex<Option<Scan>>>>>> = LazyLock::new(Mutex::default);
+type Slot = Arc<Mutex<Option<Scan>>>;
+
+static SCANS: LazyLock<Mutex<HashMap<PathBuf, Slot>>> = LazyLock::new(Mutex::default);
 
 /// The files of secrets of one workspace.
 pub struct SecretFiles<'a>(pub &'a Workspace);
