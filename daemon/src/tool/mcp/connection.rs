@@ -16,6 +16,7 @@ use rmcp::service::{
 use rmcp::transport::streamable_http_client::{StreamableHttpClientTransportConfig, StreamableHttpError};
 use rmcp::transport::{DynamicTransportError, StreamableHttpClientTransport};
 use rmcp::{ClientHandler, RoleClient, ServiceError};
+use tokio::time::timeout;
 
 use super::process::Process;
 use crate::config::mcp::Address;
@@ -23,6 +24,7 @@ use crate::workspace::http::{self, Route};
 use crate::workspace::process::Spec;
 
 const MAX_PAGES: usize = 200;
+const PROBE_LIMIT: Duration = Duration::from_secs(2);
 const NEEDS_SIGN_IN: &str = "it wants a sign-in. Put a token for it in `headers`";
 
 pub struct Connection {
@@ -120,14 +122,14 @@ impl Connection {
     pub async fn call(&self, tool: String, args: JsonObject, limit: Duration) -> Result<CallToolResult> {
         let mut params = CallToolRequestParams::new(tool);
         params.arguments = Some(args);
-        if let Ok(answered) = tokio::time::timeout(limit, self.request(self.service.call_tool(params))).await {
-            return answered;
-        }
-        // One slow tool is no reason to lose the server's state, but a server that is stuck must start afresh.
-        if tokio::time::timeout(Duration::from_secs(2), self.service.list_tools(None)).await.is_err() {
+        let late = |_| Err(anyhow!("there was no answer within {} s, so the outcome is unknown", limit.as_secs_f64()));
+        let answer = timeout(limit, self.request(self.service.call_tool(params))).await.unwrap_or_else(late);
+        // One failed call is no reason to lose the server's state. One that is stuck, or has been restarted and
+        // forgotten this client, needs a new connection.
+        if answer.is_err() && !matches!(timeout(PROBE_LIMIT, self.service.list_tools(None)).await, Ok(Ok(_))) {
             self.is_broken.store(true, Ordering::Relaxed);
         }
-        Err(anyhow!("there was no answer within {} s, so the outcome is unknown", limit.as_secs_f64()))
+        answer
     }
 
     async fn request<T>(&self, request: impl Future<Output = Result<T, ServiceError>>) -> Result<T> {
