@@ -66,6 +66,9 @@ pub enum Command {
     /// What may run here without asking
     #[command(subcommand)]
     Rules(RulesCommand),
+    /// Add, list and remove MCP servers
+    #[command(subcommand)]
+    Mcp(crate::commands::mcp::McpCommand),
     /// Accept the settings that this repository supplies
     Trust(TrustArgs),
     /// Show tokens and cost by day, model and session

@@ -19,6 +19,7 @@ pub(crate) const DESCRIPTIONS: &[fn(&mut SchemaGenerator) -> Vec<Value>] = &[
     change_methods,
     provider_methods,
     project_methods,
+    extension_methods,
     workflow_methods,
 ];
 

@@ -4,6 +4,7 @@ mod approvals;
 mod chat;
 mod context;
 mod daemon;
+mod extending;
 mod files;
 mod history;
 mod instructions;

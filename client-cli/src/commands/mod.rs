@@ -5,6 +5,7 @@ pub mod commit;
 mod daemon;
 mod doctor;
 mod manual;
+pub mod mcp;
 pub mod project;
 mod provider;
 pub mod session;
@@ -42,6 +43,7 @@ pub async fn run(app: &App, command: Command) -> Result<Exit> {
         Command::Job(command) => plain(app, session::job(app, command)).await,
         Command::Memory(command) => plain(app, project::memory(app, command)).await,
         Command::Rules(command) => plain(app, project::rules(app, command)).await,
+        Command::Mcp(command) => plain(app, mcp::run(app, command)).await,
         Command::Trust(args) => plain(app, project::trust(app, args)).await,
         Command::Usage { days } => plain(app, usage::run(app, days)).await,
         Command::Daemon(command) => plain(app, daemon::run(app, command)).await,

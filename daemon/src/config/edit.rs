@@ -60,7 +60,7 @@ fn require(config: &Config, name: &str) -> Result<()> {
     Err(Code::NotFound.error(message).into())
 }
 
-fn edit(home: &Home, change: impl FnOnce(&mut Value, &Config) -> Result<()>) -> Result<()> {
+pub(super) fn edit(home: &Home, change: impl FnOnce(&mut Value, &Config) -> Result<()>) -> Result<()> {
     let _editing = EDITING.lock();
     // A config kept with the user's other dotfiles is a link, and stays one.
     let path = home.config().canonicalize().unwrap_or_else(|_| home.config());

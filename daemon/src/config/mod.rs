@@ -2,6 +2,7 @@
 
 mod edit;
 mod file;
+pub mod mcp;
 mod trust;
 
 use std::collections::BTreeMap;
@@ -28,6 +29,7 @@ pub struct Config {
     pub ledger_max_mb: Option<u64>,
     pub permissions: Permissions,
     pub search: Option<SearchConfig>,
+    pub mcp_servers: mcp::Servers,
 }
 
 #[derive(Clone, Default, Deserialize)]
@@ -103,6 +105,8 @@ pub struct Settings {
     pub rules: Vec<Rule>,
     /// What the repository supplies that needs trust, whether it has it or not.
     pub supplied: Vec<TrustItem>,
+    /// For the user: what is faulty, and was passed over.
+    pub problems: Vec<String>,
 }
 
 /// Where a project's settings are, and under which name its trust is kept.
@@ -131,7 +135,8 @@ impl Settings {
         let stored = store.grants(project.repository, Grant::Rule)?.into_iter();
         let mut rules: Vec<Rule> = stored.map(|rule| Rule { rule, allow: true, file: None }).collect();
         rules.extend(config.permissions.rules(&home.config()));
-        let mut settings = Self { config, rules, supplied: Vec::new() };
+        let mut settings = Self { config, rules, supplied: Vec::new(), problems: Vec::new() };
+        mcp::add_project_file(&mut settings, store, project)?;
         trust::add_project_config(&mut settings, home, store, project)?;
         Ok(settings)
     }

@@ -30,12 +30,13 @@ impl Settings {
 pub(super) fn add_project_config(settings: &mut Settings, home: &Home, store: &Store, project: Project) -> Result<()> {
     let path = project.root.join(".lens/config.json");
     let Some(text) = read_text(&path)?.filter(|_| path != home.config()) else { return Ok(()) };
-    let theirs: Config = parse_json(&path, &text)?;
+    let mut theirs: Config = parse_json(&path, &text)?;
     let effects = effects(&theirs);
     let trusted = !effects.is_empty() && settings.admit(store, project, &path, &text, effects)?;
     // Denying only narrows, so it needs no trust.
     settings.rules.extend(theirs.permissions.rules(&path).filter(|rule| trusted || !rule.allow));
     if trusted {
+        super::mcp::overlay(&mut settings.config.mcp_servers, std::mem::take(&mut theirs.mcp_servers), &path);
         overlay(&mut settings.config, theirs);
     }
     Ok(())
@@ -53,6 +54,7 @@ fn effects(config: &Config) -> Vec<String> {
         effects.extend(provider.api_key_env.iter().map(|variable| format!("send ${variable} as a key")));
     }
     effects.extend(config.permissions.allow.iter().map(|rule| format!("allow `{rule}` without asking")));
+    effects.extend(super::mcp::effects(&config.mcp_servers));
     if let Some(search) = &config.search {
         let to = search.base_url.clone().unwrap_or_else(|| format!("{:?}", search.provider));
         effects.push(format!("send web searches to {to}"));

@@ -44,6 +44,8 @@ pub enum Effect {
     External {
         approved: bool,
     },
+    /// One of the user's own external tools that declares itself read-only or safe.
+    Harmless,
 }
 
 #[derive(Debug, PartialEq)]
@@ -149,6 +151,7 @@ impl Policy {
             Effect::PrivateAddress => ask("It leads to this machine or a private network.", None),
             Effect::Search => unless(beyond_ask, "It sends the query to a search service.", own_rule()),
             Effect::Remember => unless(self.mode >= Mode::Auto, "It stores a memory for later sessions.", own_rule()),
+            Effect::Harmless => unless(beyond_ask, "It calls a tool outside Lens.", own_rule()),
             Effect::External { approved } => {
                 unless(*approved && self.mode != Mode::Plan, "It calls a tool outside Lens.", own_rule())
             }

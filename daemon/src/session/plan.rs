@@ -14,7 +14,7 @@ use crate::agent::{Budget, Limits, OutputSchema, Turn};
 use crate::config::{Settings, without_bom};
 use crate::policy::{self, Bounds, Policy};
 use crate::provider::{Choice, Model};
-use crate::tool::{self, Context, Journal, Tool, Toolbox};
+use crate::tool::{self, Context, Journal, Tool, Toolbox, mcp};
 use crate::workspace::process::{Launcher, sandbox};
 use crate::workspace::secrets::Secrets;
 use crate::workspace::{Workspace, clock};
@@ -189,6 +189,13 @@ impl Lineage {
         let model = choice.connect(&settings.config, &world).await?;
         if let Some(reason) = &choice.reason {
             notices.push(format!("Using {} from {}, since {reason}.", model.name, model.endpoint.provider));
+        }
+        notices.extend(settings.problems.iter().cloned());
+        let is_known = |name: &String| tools.iter().any(|tool| tool.spec().name == *name);
+        if !options.tools.as_ref().is_some_and(|names| names.iter().all(is_known)) {
+            let wanted = mcp::configured(&settings.config.mcp_servers, &world, &workspace.root);
+            let servers = mcp::start(wanted, &world, &workspace.root).await;
+            mcp::add_tools(servers, options.tools.is_none().then(|| model.window()), &mut tools, notices);
         }
         Ok(Self {
             workspace,

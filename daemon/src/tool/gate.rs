@@ -1,5 +1,6 @@
 //! The one path of every call: prepare, judge, ask, log, run, log.
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -49,7 +50,7 @@ struct Stopped {
 
 impl Toolbox {
     pub fn specs(&self) -> impl Iterator<Item = &ToolSpec> {
-        self.tools.iter().map(|tool| tool.spec())
+        self.tools.iter().filter(|tool| tool.is_listed()).map(|tool| tool.spec())
     }
 
     fn find(&self, name: &str) -> Option<&Arc<dyn Tool>> {
@@ -59,6 +60,9 @@ impl Toolbox {
     /// Runs calls in order, but neighbours that only read together. `approved` has, for each call, the
     /// description that the user has said yes to; it may be empty. After a cancel, the rest are not begun.
     pub async fn run(&self, calls: &[Call], approved: &[String]) -> Result<Vec<Finished>> {
+        let meant = |call: &Call| super::mcp::meant(call).filter(|_| self.tools.iter().any(|tool| !tool.is_listed()));
+        let calls: Vec<Cow<Call>> =
+            calls.iter().map(|call| meant(call).map_or(Cow::Borrowed(call), Cow::Owned)).collect();
         let kind = |index: usize| self.find(&calls[index].tool).map(|tool| tool.kind());
         let only_reads = |index: &usize| matches!(kind(*index), Some(ToolKind::Read | ToolKind::Network));
         let indices: Vec<usize> = (0..calls.len()).collect();

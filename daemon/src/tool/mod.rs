@@ -11,6 +11,7 @@ mod grep;
 pub mod image;
 mod jobs;
 mod ls;
+pub mod mcp;
 mod outline;
 mod pdf;
 mod read;
@@ -41,6 +42,11 @@ pub trait Tool: Send + Sync {
 
     /// Neighbouring calls that read or reach the network run at the same time.
     fn kind(&self) -> ToolKind;
+
+    /// Whether its schema is in every request. If not, the model finds it on demand.
+    fn is_listed(&self) -> bool {
+        true
+    }
 
     /// Reads the arguments and states the effect, but has none. It may block.
     fn prepare(&self, args: &Value, context: &Context) -> Result<Prepared>;
@@ -127,6 +133,11 @@ fn register<T: Builtin>() -> Arc<dyn Tool> {
         parsed.map_err(|error| anyhow!("The arguments are wrong: {error}."))?.prepare(context)
     };
     Arc::new(Registered { spec: schema::spec::<T>(T::NAME), kind: T::KIND, prepare })
+}
+
+/// How servers and hooks learn the workspace's root. The second is what those written for Claude Code read.
+fn project_variables(root: &std::path::Path) -> [(String, String); 2] {
+    ["LENS_PROJECT_DIR", "CLAUDE_PROJECT_DIR"].map(|name| (name.to_owned(), root.display().to_string()))
 }
 
 pub fn builtins() -> Vec<Arc<dyn Tool>> {

@@ -18,7 +18,7 @@ pub enum Recording {
 impl Recording {
     /// Returns once all that the call could overwrite is saved.
     pub async fn begin(context: &Arc<Context>, effect: &Effect, description: &str) -> Result<Self> {
-        if !matches!(effect, Effect::Write(_) | Effect::Run { .. } | Effect::External { .. }) {
+        if !matches!(effect, Effect::Write(_) | Effect::Run { .. } | Effect::External { .. } | Effect::Harmless) {
             return Ok(Self::Nothing);
         }
         let (own, effect, description) = (context.clone(), effect.clone(), description.to_owned());

@@ -387,6 +387,67 @@ export interface Methods {
     };
     result: string[];
   };
+  /**
+   * Lists the MCP servers that a prompt from `world` would have, starting those that are not running.
+   */
+  "mcp.list": {
+    params: {
+      world: World;
+    };
+    result: McpServers;
+  };
+  /**
+   * Adds a server to the user's config. `server` is an entry of `mcpServers`.
+   */
+  "mcp.add": {
+    params: {
+      name: string;
+      server?: unknown;
+    };
+    result: null;
+  };
+  /**
+   * Removes a server from the user's config.
+   */
+  "mcp.remove": {
+    params: {
+      name: string;
+    };
+    result: null;
+  };
+  /**
+   * Asks for a commit message for the change from HEAD to `tree`, which `git write-tree` gives.
+   */
+  "commit.draft": {
+    params: {
+      world: World;
+      tree: string;
+      model?: ModelRequest | null;
+    };
+    result: Accepted;
+  };
+  /**
+   * Asks the session for another message: a corrected one, or else one that follows `advice`.
+   */
+  "commit.redraft": {
+    params: {
+      world: World;
+      session: string;
+      advice?: string | null;
+      model?: ModelRequest | null;
+    };
+    result: Accepted;
+  };
+  /**
+   * Returns the message that the session's last turn wrote, cleaned. One that is unfit is an invalid-params error.
+   */
+  "commit.message": {
+    params: {
+      session: string;
+      cwd?: string | null;
+    };
+    result: CommitMessage;
+  };
 }
 
 export interface Streams {
@@ -1330,4 +1391,43 @@ export interface TrustItem {
    */
   digest: string;
   trusted: boolean;
+}
+
+export interface McpServers {
+  servers: McpServer[];
+  /**
+   * The files whose servers are left out, and why.
+   */
+  problems: string[];
+}
+
+export interface McpServer {
+  name: string;
+  /**
+   * Where it is written.
+   */
+  file: string;
+  /**
+   * Its command or URL, with variables as they are written.
+   */
+  target: string;
+  state: McpState;
+  /**
+   * As the model knows them.
+   */
+  tools: string[];
+  /**
+   * Why it failed.
+   */
+  error?: string | null;
+}
+
+export type McpState = "ready" | "disabled" | "failed";
+
+export interface CommitMessage {
+  message: string;
+  /**
+   * How the changes might be divided, if they fall into unrelated areas.
+   */
+  split?: string | null;
 }

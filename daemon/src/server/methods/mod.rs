@@ -2,6 +2,7 @@
 
 mod change;
 mod daemon;
+mod extension;
 mod history;
 mod project;
 mod provider;
@@ -55,6 +56,7 @@ impl Caller {
             ProviderApiServer::into_rpc(self.clone()),
             ProjectApiServer::into_rpc(self.clone()),
             WorkflowApiServer::into_rpc(self.clone()),
+            lens_protocol::ExtensionApiServer::into_rpc(self.clone()),
         ] {
             methods.merge(module).expect("method names are unique");
         }

@@ -13,7 +13,7 @@ use crate::workspace::{Workspace, paths, walk};
 const MAX_FILES: usize = 100_000;
 
 impl Caller {
-    fn settings(&self, workspace: &Workspace) -> Result<Settings> {
+    pub(super) fn settings(&self, workspace: &Workspace) -> Result<Settings> {
         Settings::load(&self.services().home, &self.services().store, workspace.project())
     }
 }

@@ -47,6 +47,13 @@ impl Secrets {
                 .flat_map(|(name, value)| classify::secrets_in_variable(name, value.trim_start_matches("Bearer "))),
         );
         config.keys().for_each(|key| self.learn_key("API_KEY", key));
+        for (name, value) in config.mcp_servers.values().flat_map(|server| server.secrets(world, &workspace.root)) {
+            // A plain address turns up in ordinary text.
+            match value.contains("://") {
+                true => self.learn(classify::secrets_in_file(&format!("{name}={value}"))),
+                false => value.lines().for_each(|line| self.learn_key(&name, line)),
+            }
+        }
         SecretFiles(workspace).learn_near(self);
     }
 
