@@ -21,7 +21,9 @@ pub fn excerpt(old: &str, new: &str, side: DiffSide, lines: LineRange, masks: &K
     let (start, end) = (lines.start_line as usize, lines.end_line as usize);
     // It does show an empty line after the last line break.
     if start == 0 || start > end || end > count + 1 {
-        bail!(Code::Invalid.error(format!("That side has {count} lines, so there are no lines {lines} to comment on.")));
+        bail!(
+            Code::Invalid.error(format!("That side has {count} lines, so there are no lines {lines} to comment on."))
+        );
     }
     let deadline = Instant::now() + Duration::from_secs(2);
     let steps = capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(deadline));

@@ -112,7 +112,9 @@ pub fn changes_of_session(root: &Path, changes: &[Change], ledger: &Ledger) -> R
 fn compare(root: &Path, suspects: BTreeMap<PathBuf, Suspect>) -> Result<Vec<ReviewedFile>> {
     if suspects.len() > MAX_FILES {
         let advice = "Commit some, or add them to .gitignore.";
-        bail!(Code::Invalid.error(format!("{} files changed, and a review takes {MAX_FILES}. {advice}", suspects.len())));
+        bail!(
+            Code::Invalid.error(format!("{} files changed, and a review takes {MAX_FILES}. {advice}", suspects.len()))
+        );
     }
     let mut files = Vec::new();
     for (path, Suspect { old, from }) in suspects {
@@ -136,7 +138,8 @@ fn compare(root: &Path, suspects: BTreeMap<PathBuf, Suspect>) -> Result<Vec<Revi
 /// A file that went and one that came with the same content are one rename, which git sees only once staged.
 fn pair_renames(mut files: Vec<ReviewedFile>) -> Vec<ReviewedFile> {
     let deleted = files.iter().filter(|file| file.status == FileStatus::Deleted);
-    let mut gone: HashMap<String, PathBuf> = deleted.filter_map(|it| Some((it.old.clone()?, it.path.clone()))).collect();
+    let mut gone: HashMap<String, PathBuf> =
+        deleted.filter_map(|it| Some((it.old.clone()?, it.path.clone()))).collect();
     gone.remove(&id_of(b""));
     let mut moved = HashSet::new();
     for file in files.iter_mut().filter(|file| file.status == FileStatus::Created) {

@@ -12,7 +12,6 @@ use super::{Editors, Reports, State, quoted_if_odd};
 use crate::store::{SessionKey, Store};
 use crate::workspace::Workspace;
 
-pub const CONTEXT_HEADING: &str = "[IDE Context]";
 const MAX_ERRORS_TOLD: usize = 20;
 
 pub struct Lookout {
@@ -47,7 +46,7 @@ impl Lookout {
             let view = &reports.views[root];
             let file = quoted_if_odd(turn.show(&turn.root.join(view.file.as_ref()?)));
             let selection = view.selection.map(|lines| format!("\nSelection: lines {lines}")).unwrap_or_default();
-            Some(format!("{CONTEXT_HEADING}\nActive file: {file}{selection}"))
+            Some(format!("[IDE Context]\nActive file: {file}{selection}"))
         };
         let context = describe(&self.editors.state.lock());
         Ok(if context.is_some() && store.is_chat(self.session)? { context } else { None })

@@ -18,7 +18,7 @@ use tokio::sync::watch;
 
 pub use self::feedback::feedback;
 pub use self::listing::{changes_against_head, changes_of_session};
-pub use self::lookout::{CONTEXT_HEADING, Lookout};
+pub use self::lookout::Lookout;
 pub use self::review::Sides;
 pub use self::terminals::{Terminal, Terminals};
 use crate::workspace::ledger::{Claim, Restoration};

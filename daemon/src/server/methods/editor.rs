@@ -28,7 +28,12 @@ impl Caller {
     }
 
     /// Gives a prompt from an editor the surroundings of its session's last terminal, if those are known.
-    pub(super) fn borrow_terminal(&self, id: Option<&str>, world: &mut World, options: &mut PromptOptions) -> Result<()> {
+    pub(super) fn borrow_terminal(
+        &self,
+        id: Option<&str>,
+        world: &mut World,
+        options: &mut PromptOptions,
+    ) -> Result<()> {
         let workspace = &Workspace::around(&world.cwd)?.root;
         let row = self.sessions().existing(Wanted { id, latest: options.latest, workspace, chat: true })?;
         if let Some(terminal) = row.and_then(|row| self.attached().terminals.of(row.key)) {
@@ -87,7 +92,9 @@ impl EditorApiServer for Caller {
         end: Option<u32>,
     ) -> Result<Editor, Error> {
         if !(1..=MAX_NAME_CHARS).contains(&ide.trim().chars().count()) {
-            return Err(Code::Invalid.error(format!("`ide` is the editor's name, in 1 to {MAX_NAME_CHARS} characters.")));
+            return Err(
+                Code::Invalid.error(format!("`ide` is the editor's name, in 1 to {MAX_NAME_CHARS} characters."))
+            );
         }
         if start == Some(0) || end == Some(0) {
             return Err(Code::Invalid.error("Lines count from 1."));
@@ -149,6 +156,7 @@ impl EditorApiServer for Caller {
     }
 
     async fn watch_editors(&self, pending: PendingSubscriptionSink, cwd: PathBuf) -> SubscriptionResult {
-        self.keep_posted(pending, &cwd, self.attached().changes(), |caller, root| Ok(caller.attached().list(root))).await
+        self.keep_posted(pending, &cwd, self.attached().changes(), |caller, root| Ok(caller.attached().list(root)))
+            .await
     }
 }

@@ -149,7 +149,8 @@ impl EditorReviewApiServer for Caller {
             let secrets = caller.secrets_of_review(&stored, &world)?;
             let text = comment_text(&draft.text, &secrets)?;
             let excerpt = caller.sides(&stored.review, &world).around(&draft, &secrets.known())?;
-            let comment = ReviewComment { id: 0, path: draft.path, side: draft.side, lines: draft.lines, text, excerpt };
+            let comment =
+                ReviewComment { id: 0, path: draft.path, side: draft.side, lines: draft.lines, text, excerpt };
             Ok(ReviewComment { id: store.add_review_comment(&review, &comment)?, ..comment })
         })
         .await
@@ -177,7 +178,12 @@ impl EditorReviewApiServer for Caller {
         Ok(self.services().store.remove_review_comment(&review, comment)?)
     }
 
-    async fn submit_ide_review(&self, world: World, review: String, summary: Option<String>) -> Result<Accepted, Error> {
+    async fn submit_ide_review(
+        &self,
+        world: World,
+        review: String,
+        summary: Option<String>,
+    ) -> Result<Accepted, Error> {
         // The review's id is the prompt's key, so a second try sends nothing more.
         let accepted = match self.sessions().accepted_before(&review)? {
             Some(accepted) => accepted,
@@ -191,7 +197,8 @@ impl EditorReviewApiServer for Caller {
                 let last_turn = self.session(&stored.review.session, Some(&stored.workspace)).await?.detail().turn;
                 // The model is to plan first, and whatever else it tries has to be approved.
                 let mode = last_turn.map_or(Mode::Ask, |turn| turn.mode.min(Mode::Ask));
-                let options = PromptOptions { key: Some(review.clone()), mode, from_editor: true, ..Default::default() };
+                let options =
+                    PromptOptions { key: Some(review.clone()), mode, from_editor: true, ..Default::default() };
                 let world = World { cwd: stored.workspace, ..world };
                 self.prompt(text, world, Some(stored.review.session), Some(options)).await?
             }
