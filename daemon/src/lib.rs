@@ -1,8 +1,9 @@
 //! The Lens daemon. Imports run down this list and never up:
-//! server, workflow, session, agent, provider, tool, policy, workspace, config, store.
+//! server, workflow, session, agent, provider, tool, policy, editor, workspace, config, store.
 
 mod agent;
 mod config;
+mod editor;
 mod policy;
 mod provider;
 mod server;

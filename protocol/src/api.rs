@@ -20,6 +20,8 @@ pub(crate) const DESCRIPTIONS: &[fn(&mut SchemaGenerator) -> Vec<Value>] = &[
     provider_methods,
     project_methods,
     extension_methods,
+    editor_methods,
+    editor_review_methods,
     workflow_methods,
 ];
 

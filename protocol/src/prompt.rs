@@ -138,6 +138,9 @@ pub struct PromptOptions {
     pub steer: bool,
     /// Cancel this prompt if this connection closes.
     pub owned: bool,
+    /// Use the environment, folder and model of the session's last prompt from a terminal, while the daemon
+    /// has them in memory.
+    pub from_editor: bool,
     /// Give the session a git worktree of its own, in which this and its later turns run.
     pub worktree: bool,
     pub mode: Mode,

@@ -4,6 +4,7 @@ mod approvals;
 mod chat;
 mod context;
 mod daemon;
+mod editor;
 mod extending;
 mod files;
 mod history;

@@ -4,6 +4,7 @@ pub mod change;
 pub mod commit;
 mod daemon;
 mod doctor;
+pub mod ide;
 mod manual;
 pub mod mcp;
 pub mod project;

@@ -19,6 +19,7 @@ const SYSTEM: &str = include_str!("system.md");
 const MAX_INSTRUCTION_BYTES: usize = 64 << 10;
 const MEMORY_BUDGET_BYTES: usize = 4000;
 const FOLDER_TOPIC: &str = "instructions:";
+const EDITOR_TOPIC: &str = "editor";
 const MEMORY_TOPIC: &str = "memory:";
 
 /// A topic's name, and what there is to say of it. Nothing, if it does not apply.
@@ -58,7 +59,8 @@ impl Briefer {
         let mut folders: BTreeSet<&Path> =
             touched.iter().flat_map(|path| context.workspace.folders_down_to(path)).collect();
         let mut sections = Vec::new();
-        if is_new_prefix || !std::mem::replace(&mut self.current, true) {
+        let is_due = is_new_prefix || !self.current;
+        if is_due {
             self.current = true;
             self.visited.clear();
             folders.extend(context.workspace.folders_down_to(&context.workspace.cwd));
@@ -88,6 +90,16 @@ impl Briefer {
             turn.log.append(Event::Prefix(Prefix { system, tools, topics }))?;
         }
         texts.extend(news);
+        if is_due {
+            // With every prompt and never in the prefix, since it says what "this" means.
+            let now = turn.log.lookout().context(&context.workspace, &context.store)?;
+            let was_told = told.get(EDITOR_TOPIC).cloned().flatten().is_some_and(|state| !state.is_empty());
+            if now.is_some() || was_told {
+                let digest = if now.is_some() { "active" } else { "" }.to_owned();
+                topics.push(Topic { name: EDITOR_TOPIC.to_owned(), digest });
+                texts.push(now.unwrap_or_else(|| "No file is active in the user's editor now.".to_owned()));
+            }
+        }
         if texts.is_empty() { Ok(()) } else { turn.log.append(Event::Note(Note { text: texts.join("\n\n"), topics })) }
     }
 }

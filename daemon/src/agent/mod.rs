@@ -93,6 +93,7 @@ impl Turn {
             if self.log.take_steers()? {
                 briefer.heed_new_prompt();
             }
+            self.tell_of_editor_errors()?;
             let reply = self.next_reply(&mut briefer, &mut window).await?;
             let calls: Vec<Call> = reply.calls().cloned().collect();
             if !calls.is_empty() {
@@ -106,6 +107,10 @@ impl Turn {
             ensure_whole(&reply)?;
             if self.log.take_steers()? {
                 briefer.heed_new_prompt();
+                continue;
+            }
+            // A language server is often slower than the model's last step.
+            if self.tell_of_editor_errors()? {
                 continue;
             }
             match self.schema.as_mut().map(|schema| schema.check(&reply.text())).transpose()? {
@@ -135,6 +140,12 @@ impl Turn {
 
     fn note(&self, text: String) -> Result<()> {
         self.log.append(Event::Note(lens_protocol::Note { text, topics: Vec::new() }))
+    }
+
+    /// Says whether there were any.
+    fn tell_of_editor_errors(&self) -> Result<bool> {
+        let errors = self.log.lookout().new_errors(&self.context().workspace);
+        Ok(errors.map(|errors| self.note(errors)).transpose()?.is_some())
     }
 
     fn ensure_running(&self) -> Result<()> {

@@ -14,7 +14,7 @@ use tokio::net::unix::OwnedWriteHalf;
 use tokio::sync::{Semaphore, mpsc};
 
 use super::Daemon;
-use super::dispatch::Dispatcher;
+use super::dispatch::{Dispatcher, is_ordered};
 use super::methods::Caller;
 use super::peer::Peer;
 
@@ -32,6 +32,10 @@ pub async fn serve(daemon: Arc<Daemon>, stream: UnixStream, pid: Option<i32>) {
         let (mut reader, calls) = (BufReader::new(reader), Arc::new(Semaphore::new(MAX_CALLS_IN_FLIGHT)));
         while let Ok(Some(line)) = next_line(&mut reader).await {
             daemon.visits.fetch_add(1, Ordering::Relaxed);
+            if line.as_deref().is_some_and(is_ordered) {
+                dispatcher.handle(line).await;
+                continue;
+            }
             let (dispatcher, place) = (dispatcher.clone(), calls.clone().acquire_owned().await);
             // A task each, or a slow call would hold up its own cancel.
             tokio::spawn(async move {

@@ -36,6 +36,12 @@ fn present<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<I
     Id::deserialize(deserializer).map(Some)
 }
 
+/// Whether a line has to be dealt with before the next is: each of an editor's reports replaces its last.
+pub fn is_ordered(line: &[u8]) -> bool {
+    let is_report = |message: Message| message.method.starts_with("ide.") && !message.method.starts_with("ide.review.");
+    memchr::memmem::find(line, b"\"ide.").is_some() && serde_json::from_slice(line).is_ok_and(is_report)
+}
+
 /// Small numbers, which a script can type.
 #[derive(Debug, Default)]
 struct Counter(AtomicU64);

@@ -31,6 +31,7 @@ pub use self::registry::{Sessions, Wanted};
 use self::turns::Running;
 pub use self::worktree::base_commit;
 use crate::agent::{History, Log, Private};
+use crate::editor::{Editors, Lookout};
 use crate::store::{NewEvent, SessionKey, SessionRow, Store};
 use crate::tool::{Jobs, Journal};
 use crate::workspace::ledger::{Ledger, content_ids};
@@ -44,6 +45,9 @@ pub struct Services {
     pub home: Home,
     pub store: Arc<Store>,
     pub ledger: Arc<Ledger>,
+    pub editors: Arc<Editors>,
+    /// Signalled when what `workspace.watch` sends may have changed.
+    pub overview: watch::Sender<()>,
     loaded: Arc<Mutex<Loaded>>,
 }
 
@@ -52,7 +56,14 @@ type Loaded = HashMap<SessionKey, (Arc<Session>, Instant)>;
 
 impl Services {
     pub fn new(home: &Home, store: Arc<Store>) -> Self {
-        Self { home: home.clone(), store, ledger: Arc::new(Ledger::new(home)), loaded: Arc::default() }
+        Self {
+            home: home.clone(),
+            store,
+            ledger: Arc::new(Ledger::new(home)),
+            editors: Arc::default(),
+            overview: watch::Sender::default(),
+            loaded: Arc::default(),
+        }
     }
 
     fn sessions(&self) -> Vec<Arc<Session>> {
@@ -74,6 +85,7 @@ pub struct Session {
     restoring: Mutex<()>,
     secrets: Secrets,
     jobs: Jobs,
+    lookout: Lookout,
 }
 
 struct State {
@@ -104,6 +116,7 @@ impl Session {
             key,
             cache_key: lens_protocol::digest(format!("{}\0{}", info.workspace.display(), info.id).as_bytes())[..32]
                 .to_owned(),
+            lookout: Lookout::new(services.editors.clone(), key, info.workspace.clone()),
             services,
             stored: watch::Sender::new(()),
             streamed: watch::Sender::new(()),
@@ -148,7 +161,7 @@ impl Session {
             Event::WorktreeOpened(_) => Some(Vec::new()),
             _ => None,
         };
-        let before = state.fold.standing();
+        let (before, asked) = (state.fold.standing(), state.fold.approvals.len());
         state.live.finish(&event);
         state.fold.apply(seq, event, private);
         let standing = Some(state.fold.standing()).filter(|standing| *standing != before || prompt.is_some());
@@ -174,6 +187,9 @@ impl Session {
         (state.info.last_seq, state.info.updated, state.info.state) = (seq, time, state.fold.standing().state);
         if let Some((_, title)) = prompt.filter(|_| state.info.title.is_empty()) {
             state.info.title = title;
+        }
+        if standing.is_some() || state.fold.approvals.len() != asked {
+            self.services.overview.send_replace(());
         }
         self.stored.send_replace(());
         Ok(())
@@ -243,6 +259,7 @@ impl Session {
         let mut state = self.state.lock();
         self.services.store.set_title(self.key, &name)?;
         state.info.title = name;
+        self.services.overview.send_replace(());
         Ok(state.info.clone())
     }
 }
@@ -339,6 +356,10 @@ impl Journal for Session {
 
     fn jobs(&self) -> &Jobs {
         &self.jobs
+    }
+
+    fn lookout(&self) -> &Lookout {
+        &self.lookout
     }
 
     fn folder(&self) -> PathBuf {

@@ -180,6 +180,7 @@ impl Sessions {
         }
         let notice = Event::Notice { text: format!("Forked from session {}.", row.info.id) };
         fork.commit(&mut fork.state.lock(), notice, None)?;
+        self.services.overview.send_replace(());
         Ok(fork.info())
     }
 
@@ -203,6 +204,7 @@ impl Sessions {
         }
         let contents = rows.iter().map(|row| store.contents(Some(row.key))).collect::<Result<Vec<_>>>()?;
         store.delete_sessions(&rows.iter().map(|row| row.key).collect::<Vec<_>>())?;
+        self.services.overview.send_replace(());
         ledger.forget_idle(true);
         ledger.clean_up(&store.contents(None)?, &contents.into_iter().flatten().collect::<Vec<_>>());
         for session in loaded {

@@ -9,6 +9,7 @@ use parking_lot::MutexGuard;
 
 use super::Session;
 use crate::tool::Journal;
+use crate::workspace::ledger::Restoration;
 
 const NEEDS_A_YES: &str = "it was only seen to change while a command ran, so the change may be yours";
 
@@ -81,7 +82,7 @@ impl Session {
         unconfirmed.dedup();
 
         let (covers, changes): (Vec<usize>, Vec<Change>) = chosen.into_iter().unzip();
-        let plan = self.services.ledger.plan_reversal(&changes)?;
+        let plan = self.plan_reversal(&changes)?;
         let is_planned = |change: &Change| plan.skipped.iter().all(|file| file.path != change.path);
         let covers: Vec<usize> =
             covers.into_iter().zip(&changes).filter(|(_, change)| is_planned(change)).map(|(index, _)| index).collect();
@@ -109,7 +110,7 @@ impl Session {
         let Some(undo) = self.state.lock().fold.changes.undos.last().cloned() else {
             bail!(Code::Conflict.error("This session has no undo to take back."));
         };
-        let mut plan = self.services.ledger.plan_reversal(&undo.steps)?;
+        let mut plan = self.plan_reversal(&undo.steps)?;
         // If no file can be redone yet, the undo is kept for another try.
         if plan.skipped.is_empty() || !plan.steps.iter().all(Change::is_of_folder) {
             let reversal = Reversal { direction: Direction::Redo, covers: undo.covers, steps: plan.steps.clone() };
@@ -118,6 +119,12 @@ impl Session {
             self.append(Event::Reverted { skipped: plan.skipped.clone() })?;
         }
         Ok(self.outcome(&plan.steps, plan.skipped))
+    }
+
+    pub(super) fn plan_reversal(&self, changes: &[Change]) -> Result<Restoration> {
+        let mut plan = self.services.ledger.plan_reversal(changes)?;
+        self.services.editors.spare_unsaved(&mut plan);
+        Ok(plan)
     }
 
     fn carry_out(&self, reversal: &Reversal) -> Result<Vec<Skipped>> {

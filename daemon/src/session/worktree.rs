@@ -107,7 +107,7 @@ impl Session {
                 }),
             }
         }
-        let mut plan = ledger.plan_reversal(&backwards)?;
+        let mut plan = self.plan_reversal(&backwards)?;
         skipped.append(&mut plan.skipped);
         if skipped.is_empty() {
             skipped = ledger.restore(&plan.steps)?;

@@ -42,6 +42,19 @@ CREATE TABLE contents (
     PRIMARY KEY (session, content)
 ) STRICT, WITHOUT ROWID;
 
+-- The review that is open in a workspace's editor. Its draft comments pass to one that takes its place.
+CREATE TABLE reviews (
+    workspace TEXT PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    review TEXT NOT NULL
+) STRICT;
+CREATE TABLE review_comments (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    workspace TEXT NOT NULL REFERENCES reviews ON DELETE CASCADE,
+    comment TEXT NOT NULL
+) STRICT;
+
 -- Outlives its session, so that deleting one does not reset the daily cap. `slot` is the start of a
 -- quarter of an hour, in seconds since 1970: every time zone's day starts on one.
 CREATE TABLE usage (

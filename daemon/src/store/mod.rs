@@ -4,6 +4,7 @@ mod changes;
 mod events;
 mod grants;
 mod memory;
+mod reviews;
 mod search;
 mod sessions;
 mod usage;
@@ -17,6 +18,7 @@ use rusqlite_migration::{M, Migrations};
 
 pub use self::events::NewEvent;
 pub use self::grants::Grant;
+pub use self::reviews::StoredReview;
 pub use self::sessions::{NewSession, SessionKey, SessionRow, Standing};
 pub use self::usage::Spent;
 

@@ -78,6 +78,10 @@ impl Store {
         Ok(self.rows(&sql, [text(workspace)], read)?.pop())
     }
 
+    pub fn is_chat(&self, key: SessionKey) -> Result<bool> {
+        Ok(self.rows("SELECT chat FROM sessions WHERE key = ?", [key], |row| row.get::<_, bool>(0))? == [true])
+    }
+
     pub fn list_sessions(&self, workspace: Option<&Path>) -> Result<Vec<SessionRow>> {
         let select = |filter| format!("SELECT {COLUMNS} FROM sessions WHERE {filter} ORDER BY updated DESC, key DESC");
         match workspace {

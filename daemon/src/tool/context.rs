@@ -10,6 +10,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::Jobs;
 use crate::config::Settings;
+use crate::editor::Lookout;
 use crate::policy::{Policy, Target};
 use crate::store::Store;
 use crate::workspace::ledger::Ledger;
@@ -35,6 +36,7 @@ pub trait Journal: Send + Sync {
     fn warn_of_overlap(&self, path: &Path) -> Result<()>;
     fn secrets(&self) -> &Secrets;
     fn jobs(&self) -> &Jobs;
+    fn lookout(&self) -> &Lookout;
     /// In Lens's home, for the session's own files. It may not exist yet.
     fn folder(&self) -> PathBuf;
 }

@@ -88,9 +88,14 @@ impl Toolbox {
             let (prepared, verdict) = self.prepare(call).await?;
             permit.view.description = prepared.description;
             if let Effect::Write(target) = &prepared.effect {
+                self.context.journal.lookout().before_write(&target.resolved, &self.context.workspace)?;
                 self.context.journal.warn_of_overlap(&target.resolved)?;
             }
             permit.settle(verdict, &permit.view.description, prepared.diff.as_deref()).await?;
+            if let Effect::Write(target) = &prepared.effect {
+                // The user may have typed in the file while the question was open.
+                self.context.journal.lookout().before_write(&target.resolved, &self.context.workspace)?;
+            }
             let recording = Recording::begin(&self.context, &prepared.effect, &permit.view.description).await?;
             if self.context.cancel.is_cancelled() {
                 return Err(permit.cancelled());

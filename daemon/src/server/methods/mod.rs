@@ -2,6 +2,8 @@
 
 mod change;
 mod daemon;
+mod editor;
+mod editor_review;
 mod extension;
 mod history;
 mod project;
@@ -15,14 +17,15 @@ use std::sync::{Arc, Weak};
 use anyhow::{Result, bail};
 use jsonrpsee::core::server::Methods;
 use lens_protocol::{
-    ChangeApiServer, Code, DaemonApiServer, Error, HistoryApiServer, ProjectApiServer, ProviderApiServer,
-    SessionApiServer, WorkflowApiServer,
+    ChangeApiServer, Code, DaemonApiServer, EditorApiServer, EditorReviewApiServer, Error, HistoryApiServer,
+    ProjectApiServer, ProviderApiServer, SessionApiServer, WorkflowApiServer,
 };
 use parking_lot::Mutex;
 
 use super::Daemon;
 use super::peer::Peer;
 use crate::agent::Halt;
+use crate::editor::Link;
 use crate::session::{Services, Session, Sessions};
 use crate::store::{SessionKey, SessionRow};
 use crate::workspace::Workspace;
@@ -33,6 +36,7 @@ pub struct Caller {
     daemon: Arc<Daemon>,
     pub peer: Arc<Peer>,
     owned: Arc<Mutex<Owned>>,
+    link: Arc<Link>,
 }
 
 #[derive(Default)]
@@ -43,7 +47,7 @@ struct Owned {
 
 impl Caller {
     pub(super) fn new(daemon: Arc<Daemon>, peer: Peer) -> Self {
-        Self { daemon, peer: Arc::new(peer), owned: Arc::default() }
+        Self { daemon, peer: Arc::new(peer), owned: Arc::default(), link: Arc::default() }
     }
 
     pub fn methods(&self) -> Methods {
@@ -53,6 +57,8 @@ impl Caller {
             SessionApiServer::into_rpc(self.clone()),
             HistoryApiServer::into_rpc(self.clone()),
             ChangeApiServer::into_rpc(self.clone()),
+            EditorApiServer::into_rpc(self.clone()),
+            EditorReviewApiServer::into_rpc(self.clone()),
             ProviderApiServer::into_rpc(self.clone()),
             ProjectApiServer::into_rpc(self.clone()),
             WorkflowApiServer::into_rpc(self.clone()),
@@ -74,8 +80,9 @@ impl Caller {
         }
     }
 
-    /// Cancels the prompts that this connection owns.
+    /// Cancels the prompts that this connection owns, and forgets what it reported as an editor.
     pub fn hang_up(&self) {
+        self.attached().hang_up(&self.link);
         let owned = std::mem::replace(&mut *self.owned.lock(), Owned { prompts: Vec::new(), has_hung_up: true });
         let halt =
             Halt { message: "Cancelled: the client that sent this prompt went away.".to_owned(), ..Halt::cancelled() };

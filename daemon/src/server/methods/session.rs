@@ -9,6 +9,7 @@ use lens_protocol::{
 
 use super::Caller;
 use crate::agent::Halt;
+use crate::editor::Terminal;
 use crate::session::{Feed, Plan, Wanted, base_commit};
 use crate::tool::Journal;
 use crate::workspace::Workspace;
@@ -18,11 +19,11 @@ impl SessionApiServer for Caller {
     async fn prompt(
         &self,
         text: String,
-        world: World,
+        mut world: World,
         session: Option<String>,
         options: Option<PromptOptions>,
     ) -> Result<Accepted, Error> {
-        let (options, parent) = (options.unwrap_or_default(), self.peer.parent());
+        let (mut options, parent) = (options.unwrap_or_default(), self.peer.parent());
         if parent.is_some()
             && (session.is_some() || options.latest || options.worktree || options.action != Action::Message)
         {
@@ -32,6 +33,10 @@ impl SessionApiServer for Caller {
             && let Some(accepted) = self.sessions().accepted_before(key)?
         {
             return Ok(accepted);
+        }
+        let terminal = (parent.is_none() && !options.from_editor).then(|| Terminal::of(&world, &options));
+        if options.from_editor {
+            self.borrow_terminal(session.as_deref(), &mut world, &mut options)?;
         }
         let mut workspace = Workspace::around(&world.cwd)?;
         let root = parent.map_or(&workspace.root, |parent| &parent.workspace.root).clone();
@@ -71,6 +76,9 @@ impl SessionApiServer for Caller {
         let plan = Plan::make(self.services(), text, (workspace, world), options, parent).await?;
         let is_owned = plan.owned;
         let (accepted, session) = self.sessions().submit(wanted, plan)?;
+        if let Some((session, terminal)) = session.as_ref().zip(terminal) {
+            self.attached().terminals.remember(session.key, terminal);
+        }
         if let Some(session) = session.filter(|_| is_owned) {
             self.own(&session, accepted.prompt.clone());
         }

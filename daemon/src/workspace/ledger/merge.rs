@@ -66,7 +66,7 @@ pub(super) fn by_path<'a>(changes: impl IntoIterator<Item = &'a Change>) -> BTre
 }
 
 impl Ledger {
-    pub(super) fn load(&self, version: Option<&Version>) -> Result<Option<Loaded>, &'static str> {
+    pub fn load(&self, version: Option<&Version>) -> Result<Option<Loaded>, &'static str> {
         let load = |version: &Version| {
             let bytes = version.content.as_ref().map_or(Some(Vec::new()), |id| self.contents.get(id));
             Ok(Loaded { mode: version.mode, bytes: bytes.ok_or(GONE)? })

@@ -19,7 +19,9 @@ use lens_protocol::{Change, Home, Recorded, Skipped, Version, World};
 use parking_lot::Mutex;
 
 use self::contents::Contents;
+pub use self::contents::id_of;
 pub use self::merge::{Loaded, NetChange};
+pub use self::restore::Restoration;
 use self::tree::{Tree, look_at};
 use super::git_command::Git;
 use super::paths;
@@ -145,6 +147,11 @@ impl Ledger {
     /// Until the claim is dropped, no command is blamed for these paths.
     pub fn claim(self: &Arc<Self>, paths: HashSet<PathBuf>) -> Claim {
         self.settle(&paths);
+        self.claim_late(paths)
+    }
+
+    /// For a write that has been made already: also covers whatever has happened to them and not been seen yet.
+    pub fn claim_late(self: &Arc<Self>, paths: HashSet<PathBuf>) -> Claim {
         let serial = self.next_serial();
         self.claimed.lock().insert(serial, paths);
         Claim { ledger: self.clone(), serial }
