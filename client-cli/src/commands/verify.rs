@@ -1,0 +1,120 @@
+//! `lens verify`.
+
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use clap::Args;
+use lens_protocol::client::{Client, Subscription};
+use lens_protocol::{
+    Progress, ProjectApiClient, StageResult, StageStatus, TrustItem, Verification, VerifyApiClient, VerifyMode,
+    VerifyRequest, VerifyResult, VerifyStatus, VerifyStatusApiClient,
+};
+use serde::de::DeserializeOwned;
+
+use super::project::describe_trust;
+use crate::App;
+use crate::output::{Exit, tell};
+
+#[derive(Args)]
+pub struct VerifyArgs {
+    /// Check these files and folders instead of those that changed
+    paths: Vec<PathBuf>,
+    /// Run every stage, whatever changed
+    #[arg(long)]
+    all: bool,
+    /// Run only this stage, such as go.test
+    #[arg(long, value_name = "PROFILE.STAGE")]
+    stage: Option<String>,
+    /// Run nothing: say whether the last result holds for the files as they are
+    #[arg(long, conflicts_with_all = ["paths", "all", "stage"])]
+    pub status: bool,
+    /// Print the JSON Schema of .pi-verify.json
+    #[arg(long, conflicts_with_all = ["paths", "all", "stage", "status"])]
+    schema: bool,
+}
+
+impl VerifyArgs {
+    pub fn request(&self) -> VerifyRequest {
+        let mode = if self.all { VerifyMode::All } else { VerifyMode::Changed };
+        VerifyRequest { paths: self.paths.clone(), mode, stage: self.stage.clone() }
+    }
+}
+
+pub async fn run(app: &App, args: VerifyArgs) -> Result<Exit> {
+    let client = app.connect().await?;
+    if args.schema {
+        let schema = client.verify_schema().await?;
+        return app.output.done(&schema, &serde_json::to_string_pretty(&schema)?);
+    }
+    let result = loop {
+        if args.status {
+            break VerifyResult { verification: client.verification(app.world(), None).await?, ..VerifyResult::default() };
+        }
+        let progress = client.verify(app.world(), None, Some(args.request())).await?;
+        match follow(progress, |stage| tell(&stage.to_string())).await? {
+            Ok(result) => break result,
+            Err(item) if ask_to_trust(app, &client, &item).await? => {}
+            Err(item) => return Ok(untrusted(app, item)),
+        }
+    };
+    app.output.done(&result, &describe(&result))?;
+    Ok(exit(&result.verification))
+}
+
+fn exit(verification: &Verification) -> Exit {
+    match verification.status {
+        VerifyStatus::Passed | VerifyStatus::None => Exit::Done,
+        VerifyStatus::Failed | VerifyStatus::Stale => Exit::Problems,
+    }
+}
+
+/// The output of the stages that failed, and the status.
+pub fn describe(result: &VerifyResult) -> String {
+    let failed = result.stages.iter().filter(|stage| stage.status == StageStatus::Failed && !stage.output.is_empty());
+    let outputs: String = failed.map(|stage| format!("\n{}: {}\n{}\n", stage.name(), stage.command, stage.output)).collect();
+    format!("{outputs}{}", result.verification)
+}
+
+/// Waits for a run's result, or for what it needs the user to trust.
+pub async fn follow<T: DeserializeOwned>(
+    mut progress: Subscription<Progress<T>>,
+    mut show: impl FnMut(&StageResult),
+) -> Result<Result<T, TrustItem>> {
+    loop {
+        match progress.next().await.context("The daemon stopped before the checks ended. Try again.")?? {
+            Progress::Stage(stage) => show(&stage),
+            Progress::Done { result } => return Ok(Ok(result)),
+            Progress::Untrusted { item } => return Ok(Err(item)),
+            Progress::Error { message } => bail!(message),
+        }
+    }
+}
+
+/// Asks, if there is a person to ask.
+pub fn confirm(app: &App, about: &str, question: &str) -> bool {
+    if app.output.json || !std::io::stdin().is_terminal() || !std::io::stderr().is_terminal() {
+        return false;
+    }
+    tell(about.trim_end());
+    inquire::Confirm::new(question).with_default(false).prompt().unwrap_or(false)
+}
+
+pub async fn ask_to_trust(app: &App, client: &Client, item: &TrustItem) -> Result<bool> {
+    let agrees = confirm(app, &describe_trust(std::slice::from_ref(item)), "Trust it?");
+    if agrees {
+        trust(client, &app.cwd, item).await?;
+    }
+    Ok(agrees)
+}
+
+/// Adds one item to those that are trusted.
+pub async fn trust(client: &Client, cwd: &Path, item: &TrustItem) -> Result<()> {
+    let trusted = client.trust_items(cwd.to_owned()).await?.into_iter().filter(|item| item.trusted);
+    client.set_trust(cwd.to_owned(), trusted.map(|item| item.digest).chain([item.digest.clone()]).collect()).await?;
+    Ok(())
+}
+
+pub fn untrusted(app: &App, item: TrustItem) -> Exit {
+    app.output.fail(&format!("{}Nothing was run. `lens trust` accepts it.", describe_trust(&[item])), Exit::NeedsPermission)
+}
