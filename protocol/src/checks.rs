@@ -101,7 +101,11 @@ pub struct StageResult {
 impl StageResult {
     /// Its id, and its folder unless that is the root.
     pub fn name(&self) -> String {
-        if self.folder.as_os_str() == "." { self.id.clone() } else { format!("{} in {}", self.id, self.folder.display()) }
+        if self.folder.as_os_str() == "." {
+            self.id.clone()
+        } else {
+            format!("{} in {}", self.id, self.folder.display())
+        }
     }
 }
 
@@ -123,6 +127,8 @@ impl fmt::Display for StageResult {
 pub struct VerifyResult {
     #[serde(flatten)]
     pub verification: Verification,
+    /// The workspace's, or that of the session's worktree.
+    pub root: PathBuf,
     pub stages: Vec<StageResult>,
     /// One for each stage that failed.
     pub findings: Vec<Finding>,

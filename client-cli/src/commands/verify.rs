@@ -7,14 +7,16 @@ use anyhow::{Context, Result, bail};
 use clap::Args;
 use lens_protocol::client::{Client, Subscription};
 use lens_protocol::{
-    Progress, ProjectApiClient, StageResult, StageStatus, TrustItem, Verification, VerifyApiClient, VerifyMode,
+    Progress, ProjectApiClient, Report, StageResult, StageStatus, TrustItem, Verification, VerifyApiClient, VerifyMode,
     VerifyRequest, VerifyResult, VerifyStatus, VerifyStatusApiClient,
 };
 use serde::de::DeserializeOwned;
 
 use super::project::describe_trust;
 use crate::App;
+use crate::navigator::{self, Choice, Navigator};
 use crate::output::{Exit, tell};
+use crate::ui::Terminal;
 
 #[derive(Args)]
 pub struct VerifyArgs {
@@ -29,6 +31,9 @@ pub struct VerifyArgs {
     /// Run nothing: say whether the last result holds for the files as they are
     #[arg(long, conflicts_with_all = ["paths", "all", "stage"])]
     pub status: bool,
+    /// Open the failures in the navigator
+    #[arg(long, conflicts_with_all = ["status", "schema"])]
+    browse: bool,
     /// Print the JSON Schema of .pi-verify.json
     #[arg(long, conflicts_with_all = ["paths", "all", "stage", "status"])]
     schema: bool,
@@ -47,10 +52,14 @@ pub async fn run(app: &App, args: VerifyArgs) -> Result<Exit> {
         let schema = client.verify_schema().await?;
         return app.output.done(&schema, &serde_json::to_string_pretty(&schema)?);
     }
+    if args.status {
+        let verification = client.verification(app.world(), None).await?;
+        let mut shown = serde_json::to_value(&verification)?;
+        shown["stages"] = serde_json::json!([]);
+        app.output.done(&shown, &verification.to_string())?;
+        return Ok(exit(&verification));
+    }
     let result = loop {
-        if args.status {
-            break VerifyResult { verification: client.verification(app.world(), None).await?, ..VerifyResult::default() };
-        }
         let progress = client.verify(app.world(), None, Some(args.request())).await?;
         match follow(progress, |stage| tell(&stage.to_string())).await? {
             Ok(result) => break result,
@@ -59,6 +68,12 @@ pub async fn run(app: &App, args: VerifyArgs) -> Result<Exit> {
         }
     };
     app.output.done(&result, &describe(&result))?;
+    if args.browse && !app.output.json && !result.findings.is_empty() {
+        let mut navigator = Navigator::new("Failed checks", result.root, result.findings);
+        if let Choice::Load(picked) = navigator.browse(&Terminal::open()?).await? {
+            crate::output::print_content(&navigator::request(&picked))?;
+        }
+    }
     Ok(exit(&result.verification))
 }
 
@@ -69,10 +84,23 @@ fn exit(verification: &Verification) -> Exit {
     }
 }
 
+/// For a turn with `--verify`. One that changed nothing is not to blame for files that went stale before it.
+pub fn exit_of_turn(report: &Report) -> Exit {
+    let was_stale = report.changes.is_empty() && report.verification.status == VerifyStatus::Stale;
+    if was_stale { Exit::Done } else { exit(&report.verification) }
+}
+
+/// Whether the turn may have changed the status.
+pub fn is_news(report: &Report) -> bool {
+    let has_bearing = !report.changes.is_empty() || report.tools.iter().any(|call| call.tool == "verify_code");
+    has_bearing && report.verification != Verification::default()
+}
+
 /// The output of the stages that failed, and the status.
 pub fn describe(result: &VerifyResult) -> String {
     let failed = result.stages.iter().filter(|stage| stage.status == StageStatus::Failed && !stage.output.is_empty());
-    let outputs: String = failed.map(|stage| format!("\n{}: {}\n{}\n", stage.name(), stage.command, stage.output)).collect();
+    let outputs: String =
+        failed.map(|stage| format!("\n{}: {}\n{}\n", stage.name(), stage.command, stage.output)).collect();
     format!("{outputs}{}", result.verification)
 }
 
@@ -116,5 +144,6 @@ pub async fn trust(client: &Client, cwd: &Path, item: &TrustItem) -> Result<()> 
 }
 
 pub fn untrusted(app: &App, item: TrustItem) -> Exit {
-    app.output.fail(&format!("{}Nothing was run. `lens trust` accepts it.", describe_trust(&[item])), Exit::NeedsPermission)
+    app.output
+        .fail(&format!("{}Nothing was run. `lens trust` accepts it.", describe_trust(&[item])), Exit::NeedsPermission)
 }

@@ -46,7 +46,10 @@ pub struct Runner<'a> {
 pub struct Untrusted(pub TrustItem);
 
 impl Site {
-    pub async fn blocking<T: Send + 'static>(&self, work: impl FnOnce(&Self) -> Result<T> + Send + 'static) -> Result<T> {
+    pub async fn blocking<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Self) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
         let site = self.clone();
         tokio::task::spawn_blocking(move || work(&site)).await?
     }
@@ -84,7 +87,8 @@ pub fn supply(settings: &mut Settings, store: &Store, workspace: &Workspace) -> 
 pub fn names_nearby(workspace: &Workspace) -> impl Iterator<Item = String> {
     const MAX_FOLDERS: usize = 32;
     const MAX_NAMES_EACH: usize = 512;
-    let mut pending: VecDeque<PathBuf> = workspace.folders_down_to(&workspace.cwd).into_iter().map(Path::to_owned).collect();
+    let mut pending: VecDeque<PathBuf> =
+        workspace.folders_down_to(&workspace.cwd).into_iter().map(Path::to_owned).collect();
     let descends = !crate::workspace::paths::is_vast(&workspace.cwd);
     let next_folder = move || {
         let folder = pending.pop_front()?;
@@ -92,7 +96,11 @@ pub fn names_nearby(workspace: &Workspace) -> impl Iterator<Item = String> {
         let entries = folder.read_dir().into_iter().flatten().flatten().take(MAX_NAMES_EACH);
         let names = entries.filter_map(|entry| {
             let name = entry.file_name().into_string().ok()?;
-            if descends && entry.file_type().ok()?.is_dir() && !name.starts_with('.') && !verify::is_foreign(name.as_ref()) {
+            if descends
+                && entry.file_type().ok()?.is_dir()
+                && !name.starts_with('.')
+                && !verify::is_foreign(name.as_ref())
+            {
                 pending.push_back(entry.path());
             }
             Some(name)

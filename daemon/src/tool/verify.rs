@@ -5,7 +5,8 @@ use std::sync::{Arc, LazyLock};
 
 use anyhow::Result;
 use lens_protocol::{
-    Call, DeltaKind, Event, StageStatus, ToolKind, ToolSpec, ToolStatus, Verification, VerifyMode, VerifyRequest, VerifyResult, VerifyStatus,
+    Call, DeltaKind, Event, StageStatus, ToolKind, ToolSpec, ToolStatus, Verification, VerifyMode, VerifyRequest,
+    VerifyResult, VerifyStatus,
 };
 use parking_lot::Mutex;
 use schemars::JsonSchema;
@@ -15,15 +16,23 @@ use serde_json::{Value, json};
 use super::record::Recording;
 use super::{Builtin, Context, Output, Permit, Prepared, Tool, Toolbox, register};
 use crate::checks::verify::{self, News, Plan, Run};
-use crate::checks::{Runner, Site, Untrusted};
+use crate::checks::{Runner, Site, Untrusted, names_nearby};
 use crate::policy::{Effect, Verdict};
 use crate::store::Grant;
+use crate::workspace::Workspace;
 use crate::workspace::process::Spec;
 
 /// Of each read from a stage's pipe, how much its watchers are shown.
 const LIVE_BYTES: usize = 4096;
 
-pub static TOOL: LazyLock<Arc<dyn Tool>> = LazyLock::new(register::<VerifyCode>);
+static TOOL: LazyLock<Arc<dyn Tool>> = LazyLock::new(register::<VerifyCode>);
+
+/// The tools for the kinds of project that are near the client's folder, and those that are `named`.
+pub fn tools(workspace: &Workspace, named: &[String]) -> Vec<Arc<dyn Tool>> {
+    let is_offered = named.iter().any(|name| name == VerifyCode::NAME)
+        || names_nearby(workspace).any(|name| verify::is_marker(&name));
+    is_offered.then(|| TOOL.clone()).into_iter().collect()
+}
 
 /// Run the project's tests, build and lint for the changed files. Only this records a pass.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -84,10 +93,13 @@ async fn run(request: VerifyRequest, permit: &Permit) -> Result<VerifyResult> {
         context.journal.stream(&permit.view.call, DeltaKind::Output, &text);
     };
     let confine = |spec| context.confine(spec);
-    let result = Run { site: &site, runner: &context.runner(&confine), tell: &tell, room: context.output_limit }.all(plan).await;
+    let result =
+        Run { site: &site, runner: &context.runner(&confine), tell: &tell, room: context.output_limit }.all(plan).await;
     recording.finish(context, None).await?;
     match result {
-        Err(_) if context.cancel.is_cancelled() => Err(permit.interrupted("Cancelled while the checks ran.".to_owned())),
+        Err(_) if context.cancel.is_cancelled() => {
+            Err(permit.interrupted("Cancelled while the checks ran.".to_owned()))
+        }
         result => result,
     }
 }
@@ -138,10 +150,7 @@ impl Context {
         }
     }
 
-    pub(super) fn runner<'a>(
-        &'a self,
-        confine: &'a (dyn Fn(Spec) -> Spec + Sync),
-    ) -> Runner<'a> {
+    pub(super) fn runner<'a>(&'a self, confine: &'a (dyn Fn(Spec) -> Spec + Sync)) -> Runner<'a> {
         let (secrets, folder) = (self.journal.secrets(), self.journal.folder());
         Runner { launcher: &self.launcher, confine, cancel: &self.cancel, secrets, folder }
     }
@@ -157,7 +166,11 @@ impl Context {
             let reason = "The files have not been watched since the checks ran. `lens verify --status` compares them.";
             verify::verification(&site, VerifyStatus::Stale, Some(reason.to_owned()))
         };
-        if verification == Verification::default() { Ok(()) } else { self.journal.append(Event::Verification(verification)) }
+        if verification == Verification::default() {
+            Ok(())
+        } else {
+            self.journal.append(Event::Verification(verification))
+        }
     }
 }
 
@@ -178,13 +191,17 @@ impl Tool for Automatic {
     }
 }
 
+pub fn own_call() -> Call {
+    let id = format!("verify_{:08x}", fastrand::u32(..));
+    Call { id, tool: VerifyCode::NAME.to_owned(), args: json!({}), invalid: None }
+}
+
 /// Checks the changes in a call that is logged like any other, but is no part of the conversation. Returns
 /// how the call ended if the checks could not run.
 pub async fn check_changes(context: &Arc<Context>) -> Result<Result<(VerifyStatus, String), ToolStatus>> {
     let told = Told::default();
     let toolbox = Toolbox { tools: vec![Arc::new(Automatic(told.clone()))], context: context.clone() };
-    let id = format!("verify_{:08x}", fastrand::u32(..));
-    let finished = toolbox.run(&[Call { id, tool: VerifyCode::NAME.to_owned(), args: json!({}), invalid: None }], &[]).await?;
+    let finished = toolbox.run(&[own_call()], &[]).await?;
     let ended = finished.first().map_or(ToolStatus::Interrupted, |call| call.status);
     Ok(told.lock().take().ok_or(ended))
 }

@@ -123,7 +123,9 @@ impl Condition {
         }
         if let Some(script) = &self.script {
             // A manifest that does not parse must not turn its checks off: the package manager will say what is wrong.
-            let has_it = |text: String| serde_json::from_str::<Value>(&text).map_or(true, |it| it["scripts"][script].is_string());
+            let has_it = |text: String| {
+                serde_json::from_str::<Value>(&text).map_or(true, |it| it["scripts"][script].is_string())
+            };
             parts.push(Open::Settled(text_of(&folder.join("package.json"))?.is_some_and(has_it)));
         }
         parts.extend(self.command.iter().map(|probe| Open::Command(probe.command())));

@@ -132,10 +132,11 @@ impl Source {
 
     /// What trusting it would let it do.
     pub fn effects(&self) -> Vec<String> {
-        let (config, own) = match self.parse().and_then(|config| Ok((config, parse_json::<Config>(&self.path, &self.text)?))) {
-            Ok(parsed) => parsed,
-            Err(error) => return vec![format!("do nothing as it is: {error:#}")],
-        };
+        let (config, own) =
+            match self.parse().and_then(|config| Ok((config, parse_json::<Config>(&self.path, &self.text)?))) {
+                Ok(parsed) => parsed,
+                Err(error) => return vec![format!("do nothing as it is: {error:#}")],
+            };
         let mut effects = vec!["decide which checks run".to_owned()];
         for (profile, stage) in config.stages().filter(|(profile, stage)| own.has_stage(&profile.id, &stage.id)) {
             let commands = stage.condition.iter().flat_map(Condition::commands).chain([stage.command()]);
@@ -162,7 +163,10 @@ impl Config {
     fn merged(mut self) -> Result<Self> {
         const MAX_STAGES: usize = 2000;
         ensure!(self.version.is_none_or(|version| version == 1), "`version`: this Lens knows only version 1");
-        ensure!(self.profiles.len() + self.stages().count() <= MAX_STAGES, "it has over {MAX_STAGES} profiles and stages");
+        ensure!(
+            self.profiles.len() + self.stages().count() <= MAX_STAGES,
+            "it has over {MAX_STAGES} profiles and stages"
+        );
         ensure_ids("profiles", self.profiles.iter().map(|profile| &profile.id))?;
         let mut profiles = if self.replace_defaults == Some(true) { Vec::new() } else { BUILT_IN.profiles.clone() };
         for (index, theirs) in self.profiles.into_iter().enumerate() {
@@ -209,7 +213,11 @@ impl Profile {
             let stage = &mut self.stages[known];
             *stage = theirs.over(stage.clone());
             let has_command = stage.run.as_ref().or(stage.command.as_ref()).is_some_and(|text| !text.trim().is_empty());
-            ensure!(has_command, "`{place}`: `{}` is no built-in stage with a command, so it needs `command` or `run`", stage.id);
+            ensure!(
+                has_command,
+                "`{place}`: `{}` is no built-in stage with a command, so it needs `command` or `run`",
+                stage.id
+            );
         }
         ensure!(!self.stages.is_empty(), "`{place}`: `{}` is no built-in profile, so it needs `stages`", self.id);
         self.stages.retain(|stage| stage.enabled != Some(false));

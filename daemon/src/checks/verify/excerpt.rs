@@ -4,7 +4,20 @@
 use std::collections::VecDeque;
 
 const SIGNS: &[&str] = &[
-    "FAIL", "ERROR", "Error:", "error:", "error[", "error TS", "panicked", "panic:", "not ok", "Traceback", "Exception", "✗", "✖", "●",
+    "FAIL",
+    "ERROR",
+    "Error:",
+    "error:",
+    "error[",
+    "error TS",
+    "panicked",
+    "panic:",
+    "not ok",
+    "Traceback",
+    "Exception",
+    "✗",
+    "✖",
+    "●",
 ];
 const FIRST_LINES: usize = 10;
 /// How many lines after a sign of failure are taken to explain it.
@@ -62,7 +75,9 @@ impl Excerpt {
         self.open.clear();
         self.recent_bytes += line.len() + 1;
         self.recent.push_back(line);
-        while self.kept.len() + self.recent.len() > self.limit.lines || self.kept_bytes + self.recent_bytes > self.limit.bytes {
+        while self.kept.len() + self.recent.len() > self.limit.lines
+            || self.kept_bytes + self.recent_bytes > self.limit.bytes
+        {
             let Some(oldest) = self.recent.pop_front() else { break };
             self.recent_bytes -= oldest.len() + 1;
             self.keep_or_drop(oldest);
@@ -105,6 +120,7 @@ pub fn is_sign(line: &str) -> bool {
 fn plain(line: &str) -> String {
     let mut parts = line.trim_end_matches(['\n', '\r']).split("\x1b[");
     let first = parts.next().unwrap_or_default();
-    let after_code = parts.map(|part| part.split_once(|c: char| c.is_ascii_alphabetic()).map_or(part, |(_, rest)| rest));
+    let after_code =
+        parts.map(|part| part.split_once(|c: char| c.is_ascii_alphabetic()).map_or(part, |(_, rest)| rest));
     std::iter::once(first).chain(after_code).collect()
 }

@@ -19,7 +19,9 @@ pub type Files = BTreeSet<PathBuf>;
 /// Whether a folder of this name holds other people's code, build output or test data. A manifest below
 /// it is not a project of the user's.
 pub fn is_foreign(name: &OsStr) -> bool {
-    ["node_modules", ".venv", "venv", "vendor", "target", "testdata", "fixtures", "__fixtures__"].iter().any(|it| name == *it)
+    ["node_modules", ".venv", "venv", "vendor", "target", "testdata", "fixtures", "__fixtures__"]
+        .iter()
+        .any(|it| name == *it)
 }
 
 #[derive(Clone, Deserialize)]
@@ -104,5 +106,7 @@ fn add(site: &Site, path: PathBuf, files: &mut Files) {
         return;
     }
     let entries = walk::walker(&path, &site.home).build().flatten();
-    files.extend(entries.filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir())).map(|entry| entry.into_path()));
+    files.extend(
+        entries.filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir())).map(|entry| entry.into_path()),
+    );
 }

@@ -131,7 +131,9 @@ impl Planner<'_> {
             for file in files {
                 let Some(folder) = self.nearest_project(profile, file, &mut conditions)? else { continue };
                 let relative = file.strip_prefix(folder)?;
-                let fits = |globs: &Option<Globs>| globs.as_ref().filter(|_| by_patterns).map_or(Ok(true), |it| it.matches(relative));
+                let fits = |globs: &Option<Globs>| {
+                    globs.as_ref().filter(|_| by_patterns).map_or(Ok(true), |it| it.matches(relative))
+                };
                 if fits(&profile.files)? {
                     for (at, stage) in profile.stages.iter().enumerate() {
                         due.extend(fits(&stage.files)?.then_some((folder, at)));
@@ -141,7 +143,8 @@ impl Planner<'_> {
             for (folder, at) in due {
                 let (stage, condition) = (&profile.stages[at], conditions[folder][at].clone());
                 if !matches!(condition, Open::Settled(false)) {
-                    let timeout = stage.timeout_ms.or(self.config.defaults.timeout_ms).map_or(DEFAULT_TIMEOUT_MS, u64::from);
+                    let timeout =
+                        stage.timeout_ms.or(self.config.defaults.timeout_ms).map_or(DEFAULT_TIMEOUT_MS, u64::from);
                     let profile_label = profile.label.as_ref().unwrap_or(&profile.id);
                     let step = Step {
                         id: profile.id_of(stage),
@@ -172,10 +175,13 @@ impl Planner<'_> {
                 let Ok(relative) = folder.strip_prefix(root) else { break };
                 let is_project = match profile.markers.as_deref() {
                     None | Some([]) => folder == self.base,
-                    Some(markers) => !relative.iter().any(is_foreign) && markers.iter().any(|it| folder.join(it).exists()),
+                    Some(markers) => {
+                        !relative.iter().any(is_foreign) && markers.iter().any(|it| folder.join(it).exists())
+                    }
                 };
                 let stages = profile.stages.iter().filter(|_| is_project);
-                let settled = stages.map(|stage| stage.condition.as_ref().map_or(Ok(Open::Settled(true)), |it| it.settle(folder)));
+                let settled = stages
+                    .map(|stage| stage.condition.as_ref().map_or(Ok(Open::Settled(true)), |it| it.settle(folder)));
                 conditions.insert(folder, settled.collect::<Result<_>>()?);
             }
             if conditions[folder].iter().any(|condition| !matches!(condition, Open::Settled(false))) {

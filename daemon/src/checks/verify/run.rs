@@ -45,9 +45,14 @@ impl Run<'_> {
         };
         let (mut stages, started, mut has_changed) = (Vec::<StageResult>::new(), SystemTime::now(), false);
         for step in &steps {
-            let is_stopped = defaults.stop_on_failure != Some(false) && stages.iter().any(|it| it.status == StageStatus::Failed);
+            let is_stopped =
+                defaults.stop_on_failure != Some(false) && stages.iter().any(|it| it.status == StageStatus::Failed);
             let mut stage = self.blank(step);
-            let ended = if is_stopped { Ok(Some("an earlier stage failed")) } else { self.stage(step, limit, &mut stage).await };
+            let ended = if is_stopped {
+                Ok(Some("an earlier stage failed"))
+            } else {
+                self.stage(step, limit, &mut stage).await
+            };
             ensure!(!self.runner.cancel.is_cancelled(), "Cancelled.");
             (stage.status, stage.reason) = match ended {
                 Ok(None) => (StageStatus::Passed, None),
@@ -57,14 +62,17 @@ impl Run<'_> {
             (self.tell)(News::Stage(&stage));
             stages.push(stage);
             // After each stage, since a later one may put back what this one changed.
-            has_changed = has_changed || self.site.blocking(Fingerprint::now).await.ok().as_ref() != before.as_ref().ok();
+            has_changed =
+                has_changed || self.site.blocking(Fingerprint::now).await.ok().as_ref() != before.as_ref().ok();
         }
         self.site
             .blocking(move |site| {
                 let failed = stages.iter().filter(|stage| stage.status == StageStatus::Failed);
                 let findings = failed.map(|stage| finding(site, stage)).collect();
-                let outcome = Outcome { stages: &stages, shortfall, before, changed_since: has_changed.then_some(started) };
-                Ok(VerifyResult { verification: status::record(site, outcome)?, stages, findings })
+                let outcome =
+                    Outcome { stages: &stages, shortfall, before, changed_since: has_changed.then_some(started) };
+                let (verification, root) = (status::record(site, outcome)?, site.workspace.root.clone());
+                Ok(VerifyResult { verification, root, stages, findings })
             })
             .await
     }
@@ -98,12 +106,15 @@ impl Run<'_> {
         SecretFiles(&self.site.workspace).learn_for_command(&stage.command, self.runner.secrets);
         let (masks, started) = (self.runner.secrets.known(), Instant::now());
         let (mut file, path) = self.runner.new_file("verify-", ".log")?;
-        let (mut excerpt, mut undecided, mut masked, mut is_saved) = (Excerpt::new(limit), Vec::new(), Vec::new(), true);
+        let (mut excerpt, mut undecided, mut masked, mut is_saved) =
+            (Excerpt::new(limit), Vec::new(), Vec::new(), true);
         let mut take = |bytes: &[u8], has_ended: bool| {
             undecided.extend_from_slice(bytes);
             masked.clear();
             undecided.drain(..masks.mask_stream(&undecided, has_ended, &mut masked));
-            is_saved = is_saved && file.stream_position().is_ok_and(|at| at < MAX_FILE_BYTES) && file.write_all(&masked).is_ok();
+            is_saved = is_saved
+                && file.stream_position().is_ok_and(|at| at < MAX_FILE_BYTES)
+                && file.write_all(&masked).is_ok();
             excerpt.push(&masked);
             (self.tell)(News::Output(&masked));
         };

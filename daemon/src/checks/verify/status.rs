@@ -95,7 +95,10 @@ pub fn record(site: &Site, Outcome { stages, shortfall, before, changed_since }:
         _ if !failed.is_empty() => (VerifyStatus::Failed, Some(format!("Failed: {}.", failed.join(", ")))),
         _ if !outstanding.is_empty() => {
             let advice = "`lens verify --all` tries again.";
-            (VerifyStatus::Failed, Some(format!("Failed earlier on these same files: {}. {advice}", outstanding.join(", "))))
+            (
+                VerifyStatus::Failed,
+                Some(format!("Failed earlier on these same files: {}. {advice}", outstanding.join(", "))),
+            )
         }
         (Err(error), _) => (VerifyStatus::Stale, Some(incomparable(error))),
         (_, Some(start)) => (VerifyStatus::Stale, Some(changed_during(site, start))),

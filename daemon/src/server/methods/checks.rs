@@ -8,7 +8,8 @@ use anyhow::{Context as _, Result};
 use jsonrpsee::PendingSubscriptionSink;
 use jsonrpsee::core::{SubscriptionResult, async_trait};
 use lens_protocol::{
-    Error, Progress, StageResult, Verification, VerifyApiServer, VerifyRequest, VerifyStatus, VerifyStatusApiServer, World,
+    Error, Progress, StageResult, Verification, VerifyApiServer, VerifyRequest, VerifyStatus, VerifyStatusApiServer,
+    World,
 };
 use serde::Serialize;
 use serde_json::Value;
@@ -45,8 +46,15 @@ impl Held {
 }
 
 impl Caller {
+    /// All that the repository supplies that needs trust.
+    pub(super) fn supplied(&self, workspace: &Workspace) -> Result<Vec<lens_protocol::TrustItem>> {
+        let mut settings = self.settings(workspace)?;
+        crate::checks::supply(&mut settings, &self.services().store, workspace)?;
+        Ok(settings.supplied)
+    }
+
     /// It blocks.
-    fn site(&self, mut world: World, session: Option<String>) -> Result<Site> {
+    fn check_site(&self, mut world: World, session: Option<String>) -> Result<Site> {
         let (mut workspace, mut edited) = (Workspace::around(&world.cwd)?, Vec::new());
         if session.is_some() {
             let session = self.changer(session, &world.cwd)?;
@@ -68,7 +76,7 @@ impl Caller {
 
     async fn hold(&self, world: World, session: Option<String>) -> Result<Held> {
         let hold = move |caller: &Self| {
-            let site = caller.site(world, session)?;
+            let site = caller.check_site(world, session)?;
             let (secrets, launcher) = (caller.secrets_of(&site.world)?, Launcher::new(Arc::new(())));
             let held = Held { site, secrets, launcher, cancel: CancellationToken::new() };
             prune(&held.runner().folder);
@@ -80,7 +88,8 @@ impl Caller {
 
 fn prune(folder: &Path) {
     let aged = |entry: std::fs::DirEntry| Some((entry.metadata().ok()?.modified().ok()?, entry.path()));
-    let mut files: Vec<(SystemTime, PathBuf)> = folder.read_dir().into_iter().flatten().flatten().filter_map(aged).collect();
+    let mut files: Vec<(SystemTime, PathBuf)> =
+        folder.read_dir().into_iter().flatten().flatten().filter_map(aged).collect();
     files.sort_unstable();
     for (_, path) in files.iter().rev().skip(KEPT_FILES) {
         std::fs::remove_file(path).ok();
@@ -148,7 +157,7 @@ impl VerifyApiServer for Caller {
 #[async_trait]
 impl VerifyStatusApiServer for Caller {
     async fn verification(&self, world: World, session: Option<String>) -> Result<Verification, Error> {
-        self.blocking(move |caller| verify::status(&caller.site(world, session)?)).await
+        self.blocking(move |caller| verify::status(&caller.check_site(world, session)?)).await
     }
 
     async fn watch_verification(
