@@ -39,6 +39,8 @@ pub enum Command {
     Task(TaskArgs),
     /// Write a commit message for what is staged, and commit
     Commit(crate::commands::commit::CommitArgs),
+    /// Run the checks that the changes call for, and record the result
+    Verify(crate::commands::verify::VerifyArgs),
     /// Set up, list or switch model providers
     Provider(ProviderArgs),
     /// List, follow and tidy sessions
@@ -118,6 +120,9 @@ pub struct ChatArgs {
     /// Work in a git worktree of the session's own
     #[arg(long)]
     pub worktree: bool,
+    /// If files change, run the checks and have failures repaired; exit 3 if they still fail
+    #[arg(long)]
+    pub verify: bool,
     /// Do not add stdin to the prompt
     #[arg(long)]
     pub no_stdin: bool,

@@ -3,6 +3,7 @@
 mod args;
 mod chat;
 mod commands;
+mod navigator;
 mod output;
 mod prompt;
 mod signals;

@@ -1,7 +1,8 @@
 //! The Lens daemon. Imports run down this list and never up:
-//! server, workflow, session, agent, provider, tool, policy, editor, workspace, config, store.
+//! server, workflow, session, agent, provider, tool, policy, checks, editor, workspace, config, store.
 
 mod agent;
+mod checks;
 mod config;
 mod editor;
 mod policy;

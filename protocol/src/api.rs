@@ -17,6 +17,8 @@ pub(crate) const DESCRIPTIONS: &[fn(&mut SchemaGenerator) -> Vec<Value>] = &[
     session_methods,
     history_methods,
     change_methods,
+    verify_methods,
+    verify_status_methods,
     provider_methods,
     project_methods,
     extension_methods,

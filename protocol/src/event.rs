@@ -96,6 +96,8 @@ pub enum Event {
     Withdrawn {
         part: HistoryPart,
     },
+    /// The status of the checks as the turn leaves the files. It is left out where none have ever run.
+    Verification(crate::Verification),
     /// Also ends a prompt that was cancelled while it waited.
     TurnEnded(TurnEnd),
     /// More text of an unfinished item. Not stored.

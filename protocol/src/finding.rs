@@ -31,3 +31,17 @@ pub enum Severity {
     Warning,
     Error,
 }
+
+impl Finding {
+    /// As in `src/a.ts:3`.
+    pub fn place(&self) -> String {
+        format!("{}{}", self.path.display(), self.line.map(|line| format!(":{line}")).unwrap_or_default())
+    }
+}
+
+/// One line, without the action and the detail.
+impl std::fmt::Display for Finding {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "{} [{}] {}", self.place(), self.kind, self.message)
+    }
+}

@@ -2,6 +2,7 @@
 
 mod api;
 mod change;
+mod checks;
 pub mod client;
 mod daemon;
 mod doctor;
@@ -22,6 +23,7 @@ mod workflow;
 
 pub use api::*;
 pub use change::*;
+pub use checks::*;
 pub use daemon::*;
 pub use doctor::*;
 pub use editor::*;

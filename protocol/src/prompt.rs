@@ -143,6 +143,8 @@ pub struct PromptOptions {
     pub from_editor: bool,
     /// Give the session a git worktree of its own, in which this and its later turns run.
     pub worktree: bool,
+    /// If the turn changes files, run the checks before it ends, and hand failures back to the model.
+    pub verify: bool,
     pub mode: Mode,
     pub approvals: Approvals,
     /// Folders that count as part of the workspace.

@@ -20,6 +20,7 @@ pub struct Report {
     pub usage: Usage,
     /// The files that the turn changed.
     pub changes: Vec<ChangedFile>,
+    pub verification: crate::Verification,
     /// Commands that the turn started and left running.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub jobs: Vec<Job>,
@@ -123,6 +124,7 @@ impl Report {
                     recorded.unrecorded.iter().map(|file| file.path.strip_prefix(&self.root).unwrap_or(&file.path));
                 self.changes.extend(unrecorded.map(|path| ChangedFile { path: path.to_owned(), seen: true }));
             }
+            Event::Verification(verification) => self.verification.clone_from(verification),
             Event::JobStarted(job) => self.jobs.push(job.clone()),
             Event::JobEnded { job, .. } => self.jobs.retain(|running| running.id != job.id),
             _ => {}

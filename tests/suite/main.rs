@@ -2,6 +2,7 @@
 
 mod approvals;
 mod chat;
+mod checks;
 mod context;
 mod daemon;
 mod editor;

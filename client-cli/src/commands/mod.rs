@@ -11,6 +11,7 @@ pub mod project;
 mod provider;
 pub mod session;
 pub mod usage;
+pub mod verify;
 pub mod wizard;
 
 use anyhow::Result;
@@ -27,6 +28,7 @@ pub async fn run(app: &App, command: Command) -> Result<Exit> {
         Command::Chat(args) => chat::run(app, &args).await,
         Command::Task(args) => chat::task(app, &args).await,
         Command::Commit(args) => workflow::conclude(app, commit::run(app, args)).await,
+        Command::Verify(args) => plain(app, verify::run(app, args)).await,
         Command::Provider(args) => plain(app, provider::run(app, args)).await,
         Command::Session(command) => plain(app, session::run(app, command)).await,
         Command::Approve(args) => {

@@ -30,6 +30,7 @@ impl ChatArgs {
         Ok(PromptOptions {
             mode: self.mode.chosen().unwrap_or(default_mode),
             worktree: self.worktree,
+            verify: self.verify,
             add_dirs: self.add_dir.iter().map(|dir| cwd.join(dir)).collect(),
             tools: self.tools.clone(),
             runtime_tools: self.runtime_tools.as_ref().map(|path| upload(cwd, path)).transpose()?,

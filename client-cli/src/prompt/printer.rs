@@ -7,6 +7,7 @@ use lens_protocol::{DeltaKind, Event, Outcome, Record, Report, Stop};
 
 use super::quote;
 use crate::args::ChatArgs;
+use crate::commands::verify;
 use crate::output::{self, Exit, Output, tell};
 use crate::{App, transcript};
 
@@ -62,6 +63,7 @@ impl Printer {
             Some(Outcome::Cancelled) => Exit::Cancelled,
             Some(Outcome::Limit) => Exit::Limit,
             Some(Outcome::Done | Outcome::Failed) if !report.permission_required.is_empty() => Exit::NeedsPermission,
+            Some(Outcome::Done) if args.verify => verify::exit_of_turn(&report),
             Some(Outcome::Done) => Exit::Done,
             _ => Exit::Failed,
         };
@@ -73,6 +75,9 @@ impl Printer {
         }
         if let Some(error) = report.error.as_ref().filter(|_| !is_json) {
             tell(&format!("lens: {error}"));
+        }
+        if !is_json && (args.verify || verify::is_news(&report)) {
+            tell(&report.verification.to_string());
         }
         for job in &report.jobs {
             tell(&format!("Still running: {}\n  Stop it with: lens job stop {session} {}", job.command, job.id));
@@ -104,6 +109,7 @@ fn resume_command(app: &App, args: &ChatArgs, session: &str, is_json: bool) -> S
     let mut command =
         format!("lens --session {session} --resume {}", if is_json { "--dev" } else { "--prompt 'Carry on.'" });
     command.extend(args.mode.chosen().map(|mode| format!(" --{mode}")));
+    command.extend(args.verify.then_some(" --verify"));
     let shown = |path: &std::path::PathBuf| path.display().to_string();
     let elsewhere = Some(&app.cwd).filter(|cwd| std::env::current_dir().ok().as_ref() != Some(cwd));
     let valued = [

@@ -6,6 +6,7 @@ mod history;
 mod limits;
 mod messages;
 mod output;
+mod repairs;
 mod request;
 
 use std::sync::Arc;
@@ -66,7 +67,13 @@ pub struct Turn {
 impl Turn {
     /// Runs to the final reply, and returns it parsed if a schema was given.
     pub async fn run(mut self) -> Result<Option<Value>> {
-        let mut briefer = Briefer::default();
+        let ended = self.steps().await;
+        let logged = self.context().log_verification().await;
+        ended.and_then(|output| logged.map(|()| output))
+    }
+
+    async fn steps(&mut self) -> Result<Option<Value>> {
+        let (mut briefer, mut repairs) = (Briefer::default(), repairs::Repairs::default());
         match self.action {
             Action::Message => {}
             Action::Compact => return self.compact_on_request().await.map(|()| None),
@@ -77,7 +84,7 @@ impl Turn {
             }
             Action::Resume => {
                 self.log.take_steers()?;
-                briefer.brief(&self)?;
+                briefer.brief(self)?;
                 let approved = std::mem::take(&mut self.approved);
                 self.run_approved(approved, &mut briefer).await?;
             }
@@ -111,6 +118,10 @@ impl Turn {
             }
             // A language server is often slower than the model's last step.
             if self.tell_of_editor_errors()? {
+                continue;
+            }
+            if let Some(failures) = repairs.due(self).await? {
+                self.note(failures)?;
                 continue;
             }
             match self.schema.as_mut().map(|schema| schema.check(&reply.text())).transpose()? {

@@ -35,6 +35,8 @@ pub enum Effect {
     },
     /// A URL turns out to lead to this machine or its network.
     PrivateAddress,
+    /// Accepts something that the repository supplies. No mode or rule does that for the user.
+    Trust,
     /// Reaches a service that the user's settings name.
     Search,
     Remember,
@@ -130,6 +132,7 @@ impl Policy {
         let own_rule = || format!("tool:{tool}");
         let beyond_ask = self.mode != Mode::Ask;
         match effect {
+            Effect::Trust => ask("The repository supplies it, and it is not trusted. `lens trust` accepts it.", None),
             _ if self.mode == Mode::ForceAll => Verdict::Allow,
             Effect::Own => Verdict::Allow,
             Effect::Read(target) => self.bounds.read_concern(target).map_or(Verdict::Allow, |why| ask(why, None)),

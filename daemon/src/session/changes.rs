@@ -108,6 +108,14 @@ impl Changes {
         standing.map(|entry| entry.change.clone()).collect()
     }
 
+    /// The files with changes that stand, from the last turn or from all.
+    pub fn files(&self, of_last_turn: bool) -> Vec<std::path::PathBuf> {
+        let is_meant = |turn: u32| !of_last_turn || turn as usize == self.turns.len();
+        let standing = self.entries.iter().filter(|it| is_meant(it.turn) && !it.undone && !it.change.is_of_folder());
+        let unrecorded = self.unrecorded.iter().filter(|(turn, _)| is_meant(*turn)).map(|(_, file)| &file.path);
+        standing.map(|entry| &entry.change.path).chain(unrecorded).cloned().collect()
+    }
+
     /// The last turn with something to undo. What an earlier undo left of a turn is passed over, unless it
     /// only lacked a yes.
     pub fn turn_to_undo(&self, all: bool) -> Option<u32> {

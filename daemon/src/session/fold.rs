@@ -83,14 +83,17 @@ impl Fold {
             }
             Event::ToolFinished(result) => {
                 self.approvals.retain(|approval| approval.view.call != result.view.call);
-                for open in self.open_calls.extract_if(.., |open| open.call.id == result.view.call) {
+                let open = self.open_calls.extract_if(.., |open| open.call.id == result.view.call).next();
+                if result.status == ToolStatus::NeedsPermission {
+                    // The one call that is in no reply is Lens's own run of the checks.
+                    let denied = open.map_or_else(crate::tool::verify::own_call, |open| open.call);
                     // A model that tried twice meant it once.
-                    let is_new = !self
+                    if !self
                         .needing_permission
                         .iter()
-                        .any(|(call, _)| call.tool == open.call.tool && call.args == open.call.args);
-                    if result.status == ToolStatus::NeedsPermission && is_new {
-                        self.needing_permission.push((open.call, result.view.description.clone()));
+                        .any(|(call, _)| call.tool == denied.tool && call.args == denied.args)
+                    {
+                        self.needing_permission.push((denied, result.view.description.clone()));
                     }
                 }
             }

@@ -350,6 +350,10 @@ impl Journal for Session {
         Ok(())
     }
 
+    fn changed_files(&self, in_this_turn: bool) -> Vec<PathBuf> {
+        self.state.lock().fold.changes.files(in_this_turn)
+    }
+
     fn secrets(&self) -> &Secrets {
         &self.secrets
     }

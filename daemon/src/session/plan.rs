@@ -49,6 +49,7 @@ pub struct Plan {
     /// For the user, once the turn starts.
     pub notices: Vec<String>,
     approvals: Approvals,
+    verify: bool,
     limits: Limits,
     schema: Option<OutputSchema>,
 }
@@ -102,6 +103,7 @@ impl Plan {
             timeout: timeout.transpose()?,
             notices,
             approvals: if parent.is_some() { Approvals::Deny } else { options.approvals },
+            verify: options.verify && parent.is_none(),
             limits: Limits { max_steps: options.max_steps, steps: 0, budgets: lineage.budgets.clone(), daily },
             schema: options.schema.as_ref().map(OutputSchema::new).transpose()?,
             lineage: Arc::new(lineage),
@@ -136,6 +138,7 @@ impl Plan {
             settings,
             approvals: self.approvals,
             confined: self.lineage.confined,
+            verifies: self.verify,
             launcher: Launcher::new(self.lineage),
             cancel,
             // In bytes, under a fifth of the window.
@@ -176,6 +179,7 @@ impl Lineage {
         let add_dirs = options.add_dirs.iter().map(|dir| Ok(Workspace::around(&workspace.cwd.join(dir))?.cwd));
         let add_dirs = add_dirs.collect::<Result<_>>()?;
         let mut tools = tool::builtins();
+        tools.extend(tool::verify::tools(&workspace, options.tools.as_deref().unwrap_or_default()));
         let runtime =
             options.runtime_tools.as_ref().map(|file| tool::runtime::load(file, options.runtime_tools_approved));
         for added in runtime.transpose()?.into_iter().flatten() {

@@ -89,6 +89,15 @@ CREATE TRIGGER memory_deleted AFTER DELETE ON memories BEGIN
     INSERT INTO memory_search (memory_search, rowid, content) VALUES ('delete', old.id, old.content);
 END;
 
+-- What the checks said of a workspace when its content had this fingerprint.
+CREATE TABLE verifications (
+    id INTEGER PRIMARY KEY,
+    workspace TEXT NOT NULL,
+    fingerprint TEXT NOT NULL,
+    result TEXT NOT NULL,
+    UNIQUE (workspace, fingerprint)
+) STRICT;
+
 -- What the user has granted a repository: `rule`s from the answer "always", and `trust` by digest.
 CREATE TABLE grants (
     repository TEXT NOT NULL,

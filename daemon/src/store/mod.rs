@@ -1,6 +1,7 @@
 //! SQLite. No other module holds SQL.
 
 mod changes;
+mod checks;
 mod events;
 mod grants;
 mod memory;

@@ -34,6 +34,8 @@ pub trait Journal: Send + Sync {
     fn notify_once(&self, text: String) -> Result<()>;
     /// Tells both users if another running session has changed this file.
     fn warn_of_overlap(&self, path: &Path) -> Result<()>;
+    /// The files whose changes stand, from the running turn or from the whole session.
+    fn changed_files(&self, in_this_turn: bool) -> Vec<PathBuf>;
     fn secrets(&self) -> &Secrets;
     fn jobs(&self) -> &Jobs;
     fn lookout(&self) -> &Lookout;
@@ -56,6 +58,8 @@ pub struct Context {
     pub approvals: Approvals,
     /// Commands run in the sandbox.
     pub confined: bool,
+    /// The user has asked for the checks to run at the end of the turn.
+    pub verifies: bool,
     pub launcher: Launcher,
     pub cancel: CancellationToken,
     /// The most bytes of text that one result may have.

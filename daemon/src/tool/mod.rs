@@ -20,6 +20,7 @@ mod remember;
 pub mod runtime;
 mod schema;
 mod splice;
+pub mod verify;
 mod web;
 mod write;
 

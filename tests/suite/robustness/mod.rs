@@ -13,12 +13,12 @@ fn setting(name: &str, default: u64) -> u64 {
 }
 
 /// A generator for each round.
-fn rounds(usual: u64) -> impl Iterator<Item = (u64, fastrand::Rng)> {
+pub fn rounds(usual: u64) -> impl Iterator<Item = (u64, fastrand::Rng)> {
     let first = setting("LENS_SEED", 0);
     (first..first + usual * setting("LENS_ROUNDS", 1)).map(|seed| (seed, fastrand::Rng::with_seed(seed)))
 }
 
 #[track_caller]
-fn assert_no_panic(rig: &Rig) {
+pub fn assert_no_panic(rig: &Rig) {
     assert_lacks(rig.read(rig.lens_home.join("daemon.log")), "panicked");
 }

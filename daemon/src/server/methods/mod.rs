@@ -1,6 +1,7 @@
 //! The API, one file for each of its traits.
 
 mod change;
+mod checks;
 mod daemon;
 mod editor;
 mod editor_review;
@@ -59,6 +60,8 @@ impl Caller {
             ChangeApiServer::into_rpc(self.clone()),
             EditorApiServer::into_rpc(self.clone()),
             EditorReviewApiServer::into_rpc(self.clone()),
+            lens_protocol::VerifyApiServer::into_rpc(self.clone()),
+            lens_protocol::VerifyStatusApiServer::into_rpc(self.clone()),
             ProviderApiServer::into_rpc(self.clone()),
             ProjectApiServer::into_rpc(self.clone()),
             WorkflowApiServer::into_rpc(self.clone()),

@@ -62,12 +62,12 @@ impl ProjectApiServer for Caller {
     }
 
     async fn trust_items(&self, cwd: PathBuf) -> Result<Vec<TrustItem>, Error> {
-        Ok(self.settings(&Workspace::around(&cwd)?)?.supplied)
+        Ok(self.supplied(&Workspace::around(&cwd)?)?)
     }
 
     async fn set_trust(&self, cwd: PathBuf, digests: Vec<String>) -> Result<Vec<TrustItem>, Error> {
         let (workspace, store) = (Workspace::around(&cwd)?, &self.services().store);
-        let supplied = self.settings(&workspace)?.supplied;
+        let supplied = self.supplied(&workspace)?;
         if !digests.iter().all(|digest| supplied.iter().any(|item| item.digest == *digest)) {
             return Err(Code::Conflict.error("The files have changed since they were shown. Look at them again."));
         }

@@ -123,6 +123,11 @@ impl Ledger {
         self.refresh(&*self.tracked(root)?, &Git::new(root, world), Tree::fingerprint)
     }
 
+    /// Whether a fingerprint would need no first scan.
+    pub fn is_watching(&self, root: &Path) -> bool {
+        self.tracked.lock().contains_key(root)
+    }
+
     /// Starts to watch for what a command changes. It returns once all that it could overwrite is saved.
     pub fn watch(self: &Arc<Self>, root: &Path, world: &World, command: &str) -> Result<Watch> {
         let (tracked, git, serial) = (self.tracked(root)?, Arc::new(Git::new(root, world)), self.next_serial());
