@@ -28,10 +28,12 @@ type Params<P> = Partial<P> extends P ? [params?: P] : [params: P];
 export class Connection {
   readonly #options: ConnectOptions;
   readonly #closing = new AbortController();
+  readonly #watchers = new Set<(why: LensError) => void>();
   #current?: { link: Link; ready: Promise<Link> };
 
   constructor(options: ConnectOptions = {}) {
     this.#options = options;
+    this.watchForLoss((why) => options.onDisconnect?.(why));
     if (options.stayConnected) void this.#stayConnected();
   }
 
@@ -91,6 +93,12 @@ export class Connection {
     return attempt();
   }
 
+  /** Calls `listener` whenever a connection is lost, until the returned function is called. */
+  watchForLoss(listener: (why: LensError) => void): () => void {
+    this.#watchers.add(listener);
+    return () => this.#watchers.delete(listener);
+  }
+
   /** Ends the connection for good. The daemon cancels the prompts that it owns. */
   close(): void {
     const why = new LensError(Code.Unavailable, "This connection to Lens has been closed.");
@@ -105,7 +113,7 @@ export class Connection {
       this.#current = { link, ready: this.#greet(link) };
       void link.ended.then((why) => {
         this.#current = undefined;
-        if (!this.#closing.signal.aborted) this.#options.onDisconnect?.(why);
+        if (!this.#closing.signal.aborted) for (const watcher of this.#watchers) watcher(why);
       });
     }
     return this.#current.ready;
