@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use anyhow::{Context as _, Result, anyhow, bail, ensure};
-use lens_protocol::{ClientCall, ClientTool, Code, Mode, ToolKind, ToolSpec};
+use lens_protocol::{ClientCall, ClientTool, Code, ToolKind, ToolSpec};
 use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::sync::{mpsc, oneshot};
@@ -51,7 +51,8 @@ impl ClientTools {
         let (line, mut lent) = (Line { calls: self.calls.clone(), outbox }, Vec::<Arc<dyn Tool>>::new());
         for tool in tools {
             let invalid = |why| Code::Invalid.error(format!("The tool {:?} is not valid: {why:#}.", tool.spec.name));
-            let validator = check(&tool.spec, &lent).map_err(invalid)?;
+            let validator =
+                runtime::check_name(&tool.spec.name, &lent).and_then(|()| validator(&tool.spec)).map_err(invalid)?;
             lent.push(Arc::new(Lent { tool, validator, line: line.clone() }));
         }
         self.offered.lock().insert(key.to_owned(), lent);
@@ -68,10 +69,15 @@ impl ClientTools {
     }
 }
 
-fn check(spec: &ToolSpec, earlier: &[Arc<dyn Tool>]) -> Result<jsonschema::Validator> {
-    runtime::check_name(&spec.name, earlier)?;
+pub fn validator(spec: &ToolSpec) -> Result<jsonschema::Validator> {
     ensure!(spec.parameters["type"] == "object", "parameters: it takes a JSON Schema of the type `object`");
     jsonschema::validator_for(&spec.parameters).map_err(|error| anyhow!("parameters: {error}"))
+}
+
+pub fn check_args(validator: &jsonschema::Validator, args: &Value) -> Result<()> {
+    validator
+        .validate(args)
+        .map_err(|error| anyhow!("The arguments are wrong: at `{}`, {}.", error.instance_path(), error.masked()))
 }
 
 impl Tool for Lent {
@@ -83,11 +89,9 @@ impl Tool for Lent {
         ToolKind::Other
     }
 
-    fn prepare(&self, args: &Value, context: &Context) -> Result<Prepared> {
-        if let Err(error) = self.validator.validate(args) {
-            bail!("The arguments are wrong: at `{}`, {}.", error.instance_path(), error.masked());
-        }
-        let effect = Effect::External { approved: self.tool.safe && context.policy.mode != Mode::Ask };
+    fn prepare(&self, args: &Value, _: &Context) -> Result<Prepared> {
+        check_args(&self.validator, args)?;
+        let effect = if self.tool.safe { Effect::Harmless } else { Effect::External { approved: false } };
         let (line, args) = (self.line.clone(), args.clone());
         Ok(Prepared::new(args.to_string(), effect, |permit| line.call(permit, args)))
     }

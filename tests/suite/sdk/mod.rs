@@ -1,5 +1,7 @@
 //! The TypeScript SDK and add-ons, on real Node.
 
+mod addons;
+mod command_line;
 mod examples;
 mod prompts;
 mod remote;
@@ -25,6 +27,11 @@ pub fn blocks(page: &str, language: &str) -> Vec<String> {
     let page = std::fs::read_to_string(source(page)).unwrap();
     let code = |rest: &str| rest.split_once("```").unwrap().0.to_owned();
     page.split(&format!("```{language}\n")).skip(1).map(code).collect()
+}
+
+/// A call to a tool that has no schema.
+fn call_with(tool: &str, body: &str) -> Reply {
+    Reply::call(tool, json!({ "body": body }))
 }
 
 /// This process's PATH, with the `lens` under test first.

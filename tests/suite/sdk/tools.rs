@@ -13,14 +13,18 @@ fn with_tool(fields: &str, options: &str) -> String {
 }
 
 fn call(body: &str) -> Reply {
-    Reply::call("own", json!({ "body": body }))
+    call_with("own", body)
 }
 
 #[test]
 fn a_scripts_tool_passes_the_gate() {
-    for (safe, mode, runs) in
-        [(false, "edit", false), (false, "force-all", true), (true, "auto", true), (true, "ask", false)]
-    {
+    for (safe, mode, runs) in [
+        (false, "edit", false),
+        (false, "force-all", true),
+        (true, "auto", true),
+        (true, "plan", true),
+        (true, "ask", false),
+    ] {
         let rig = Rig::scripted([call("x"), Reply::text("done")]);
         let fields = format!("safe: {safe}, execute: () => fs.writeFileSync('ran', '')");
         let result = rig.run_script(&with_tool(&fields, &format!("mode: '{mode}'"))).json();
