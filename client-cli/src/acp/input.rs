@@ -1,9 +1,10 @@
-//! From an editor's prompt to text and files.
+//! From an editor's prompt to text and files, and from its MCP servers to Lens's.
 
-use agent_client_protocol::v1::schema::{ContentBlock, EmbeddedResourceResource};
+use agent_client_protocol::v1::schema::{ContentBlock, EmbeddedResourceResource, McpServer};
 use anyhow::{Result, bail};
 use lens_protocol::{Code, Upload};
 use percent_encoding::percent_decode_str;
+use serde_json::{Value, json};
 
 use crate::prompt::options::upload_bytes;
 
@@ -46,4 +47,15 @@ pub fn read(blocks: Vec<ContentBlock>) -> Result<(String, Vec<Upload>)> {
 
 fn name_of(uri: &str) -> String {
     uri.strip_prefix("file://").map_or(uri.into(), |path| percent_decode_str(path).decode_utf8_lossy()).into_owned()
+}
+
+/// Its name, and its entry of `mcpServers`. That differs only in having objects for ACP's lists of names and values.
+pub fn mcp_server(server: &McpServer) -> (String, Value) {
+    let name_in = |named: &Value| named["name"].as_str().unwrap_or_default().to_owned();
+    let mut entry = json!(server);
+    for field in ["env", "headers"] {
+        let pairs = entry[field].as_array().into_iter().flatten();
+        entry[field] = pairs.map(|pair| (name_in(pair), pair["value"].clone())).collect();
+    }
+    (name_in(&entry), entry)
 }

@@ -78,7 +78,9 @@ pub async fn run(app: &App, args: AcpArgs) -> Result<Exit> {
         )
         .on_receive_request(
             async |request: acp::PromptRequest, to, _| match adapter.thread(&request.session_id) {
-                Ok(thread) => thread.send(Order::Prompt(request.prompt, to)).map_err(Error::into_internal_error),
+                Ok(thread) => {
+                    thread.send(Order::Prompt(request.prompt, Box::new(to))).map_err(Error::into_internal_error)
+                }
                 Err(error) => to.respond_with_error(failure(error)),
             },
             on_receive_request!(),
@@ -100,6 +102,7 @@ fn capabilities() -> acp::InitializeResponse {
         .additional_directories(acp::SessionAdditionalDirectoriesCapabilities::new());
     let agent = acp::AgentCapabilities::new()
         .load_session(true)
+        .mcp_capabilities(acp::McpCapabilities::new().http(true))
         .prompt_capabilities(acp::PromptCapabilities::new().image(true).embedded_context(true))
         .session_capabilities(sessions);
     acp::InitializeResponse::new(ProtocolVersion::V1)
@@ -121,7 +124,8 @@ impl Adapter<'_> {
         to: Responder<acp::NewSessionResponse>,
         editor: Editor,
     ) -> Result<(), Error> {
-        match self.open(request.cwd, None, request.additional_directories, &editor).await {
+        let options = self.options_with(request.additional_directories, &request.mcp_servers);
+        match self.open(request.cwd, None, options, &editor).await {
             Ok(thread) => {
                 to.respond(acp::NewSessionResponse::new(thread.id()).modes(self.modes()))?;
                 self.start(thread, &editor)
@@ -138,7 +142,8 @@ impl Adapter<'_> {
     ) -> Result<(), Error> {
         let replayed = async {
             let id = Some(request.session_id.to_string());
-            let mut thread = self.open(request.cwd, id, request.additional_directories, &editor).await?;
+            let options = self.options_with(request.additional_directories, &request.mcp_servers);
+            let mut thread = self.open(request.cwd, id, options, &editor).await?;
             thread.replay().await.map(|()| thread)
         };
         match replayed.await {
@@ -150,7 +155,11 @@ impl Adapter<'_> {
         }
     }
 
-    async fn open(&self, cwd: PathBuf, id: Option<String>, add_dirs: Vec<PathBuf>, editor: &Editor) -> Result<Thread> {
+    fn options_with(&self, add_dirs: Vec<PathBuf>, servers: &[acp::McpServer]) -> PromptOptions {
+        PromptOptions { add_dirs, mcp_servers: servers.iter().map(input::mcp_server).collect(), ..self.options.clone() }
+    }
+
+    async fn open(&self, cwd: PathBuf, id: Option<String>, options: PromptOptions, editor: &Editor) -> Result<Thread> {
         ensure!(cwd.is_absolute(), Code::Invalid.error("`cwd` has to be an absolute path."));
         let client = self.app.connect().await?;
         let session = match id {
@@ -158,7 +167,7 @@ impl Adapter<'_> {
             None => client.open(cwd.clone(), None, None).await?,
         };
         let app = App { home: self.app.home.clone(), cwd, ..*self.app };
-        Ok(Thread::new(app, client, session.info, PromptOptions { add_dirs, ..self.options.clone() }, editor.clone()))
+        Ok(Thread::new(app, client, session.info, options, editor.clone()))
     }
 
     /// Any earlier thread of the same session ends, since nothing can give it orders any more.

@@ -18,7 +18,7 @@ use crate::output::tell;
 use crate::{App, prompt};
 
 pub enum Order {
-    Prompt(Vec<acp::ContentBlock>, Responder<acp::PromptResponse>),
+    Prompt(Vec<acp::ContentBlock>, Box<Responder<acp::PromptResponse>>),
     Mode(Mode),
     Cancel,
 }
@@ -92,7 +92,7 @@ impl Thread {
         match order {
             Order::Mode(mode) => self.options.mode = mode,
             Order::Prompt(blocks, to) => match self.submit(blocks).await {
-                Ok(prompt) => drop(self.prompts.insert(prompt, to)),
+                Ok(prompt) => drop(self.prompts.insert(prompt, *to)),
                 Err(error) => to.respond_with_error(failure(error))?,
             },
             Order::Cancel => {

@@ -29,7 +29,7 @@ pub struct Updates {
 
 impl Updates {
     pub fn of(&mut self, event: &Event) -> Vec<SessionUpdate> {
-        match event {
+        let updates = match event {
             Event::Prompt(prompt) => vec![SessionUpdate::UserMessageChunk(chunk(&prompt.text))],
             Event::TurnStarted(turn) => {
                 (self.cwd, self.window) = (turn.cwd.clone(), turn.context_window);
@@ -51,11 +51,10 @@ impl Updates {
                 end.error.iter().map(|why| Self::aside(why)).collect()
             }
             Event::ApprovalAnswered { .. } => Vec::new(),
-            other => {
-                self.shown.retain(|_, _| !other.finishes(lens_protocol::REPLY_ITEM));
-                transcript::progress(other).iter().map(|line| Self::aside(line)).collect()
-            }
-        }
+            other => transcript::progress(other).iter().map(|line| Self::aside(line)).collect(),
+        };
+        self.shown.retain(|_, _| !event.finishes(lens_protocol::REPLY_ITEM));
+        updates
     }
 
     /// Lens's own words, set apart from the model's.

@@ -8,6 +8,8 @@ import { Readable, Writable } from "node:stream";
 import { client, ndJsonStream } from "@agentclientprotocol/sdk";
 
 const print = (value) => console.log(JSON.stringify(value));
+// Handlers run a little after their message arrives, and the updates that came earlier have to be printed first.
+const printLater = (value) => setImmediate(print, value);
 const [program, ...args] = process.argv.slice(2);
 const agent = spawn(program, args, { stdio: ["pipe", "pipe", "inherit"] });
 const questions = [];
@@ -15,8 +17,8 @@ const questions = [];
 const connection = client({ name: "editor" })
   .onNotification("session/update", ({ params }) => print({ update: params.update }))
   .onRequest("session/request_permission", ({ params, signal }) => {
-    signal.addEventListener("abort", () => print({ withdrawn: params.toolCall.toolCallId }));
-    print({ question: params });
+    signal.addEventListener("abort", () => printLater({ withdrawn: params.toolCall.toolCallId }));
+    printLater({ question: params });
     return new Promise((resolve) => questions.push(resolve));
   })
   .connect(ndJsonStream(Writable.toWeb(agent.stdin), Readable.toWeb(agent.stdout)));
@@ -26,8 +28,7 @@ for await (const line of createInterface(process.stdin)) {
   if (method === "answer") questions.pop()({ outcome: params });
   else if (method === "session/cancel") await connection.agent.notify(method, params);
   else {
-    // Handlers run a little after their message arrives, and the updates before an answer have to be printed first.
-    const report = (answer) => setImmediate(() => print({ answer }));
+    const report = (answer) => printLater({ answer });
     connection.agent.request(method, params).then(report, ({ code, message }) => report({ error: { code, message } }));
   }
 }

@@ -3,7 +3,7 @@
 mod editor;
 
 use self::editor::Editor;
-use crate::sdk::blocks;
+use crate::sdk::{blocks, source};
 use crate::support::*;
 
 #[test]
@@ -183,6 +183,21 @@ fn failures_are_errors_and_the_session_goes_on_even_with_a_new_daemon() {
     editor.prompt("and again");
     assert_eq!(editor.until("answer")["stopReason"], "end_turn");
     assert_eq!(editor.words("agent_message"), "halfback");
+    editor.close();
+}
+
+#[test]
+fn the_editors_mcp_servers_are_used() {
+    let rig = Rig::scripted([Reply::call("all__get-env", json!({})), Reply::text("done")]);
+    let mut editor = Editor::start(&rig, &["acp", "--force-all"]);
+    let env = json!([{ "name": "PLACE", "value": "editor" }, { "name": "API_TOKEN", "value": "k8Fq2Zr7Lm4Xv9Tb" }]);
+    let server =
+        json!({ "name": "all", "command": source("node_modules/.bin/mcp-server-everything"), "args": [], "env": env });
+    editor.session = editor.ask("session/new", json!({ "cwd": rig.repo, "mcpServers": [server] }))["sessionId"].take();
+    editor.prompt("go");
+    editor.until("answer");
+    assert_has(&rig.mock.last().said.results[0], r#""PLACE": "editor""#);
+    assert_lacks(rig.stored_bytes(), "k8Fq2Zr7Lm4Xv9Tb");
     editor.close();
 }
 
