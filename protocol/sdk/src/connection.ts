@@ -22,7 +22,7 @@ export interface ConnectOptions {
 }
 
 /** The parameters of a method, which may be left out if none is required. */
-type Params<P> = Partial<P> extends P ? [params?: P] : [params: P];
+type Params<P> = Record<string, never> extends P ? [params?: P] : [params: P];
 
 /** The daemon's API. It connects on first use, which starts the daemon if none is running. */
 export class Connection {

@@ -10,7 +10,7 @@ export class Cursor {
   /** Returns what is new in the event, if anything is. */
   advance(event: SessionEvent): SessionEvent | undefined {
     this.after = event.seq ?? this.after;
-    if (event.type === "reply" || event.type === "retry") this.#delivered.delete("reply");
+    if (["reply", "retry", "turnEnded"].includes(event.type)) this.#delivered.delete("reply");
     if (event.type === "toolFinished") this.#delivered.delete(event.call);
     if (event.type !== "delta") return event;
     const kinds = this.#delivered.get(event.item) ?? new Map<string, number>();

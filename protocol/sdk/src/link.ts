@@ -11,7 +11,7 @@ const KEPT_STDERR = 2000;
 interface Message {
   id?: number;
   result?: unknown;
-  error?: { code: number; message: string };
+  error?: { code: number; message: string; data?: unknown };
   params?: { subscription: number; result?: unknown; error?: unknown };
 }
 
@@ -123,7 +123,7 @@ export class Link {
     const { id = 0, result, error, params } = message;
     const [call, stream] = [this.#calls.get(id), this.#streams.get(params?.subscription ?? 0)];
     this.#calls.delete(id);
-    if (error) call?.reject(new LensError(error.code, error.message));
+    if (error) call?.reject(new LensError(error.code, error.data ? `${error.message}: ${error.data}` : error.message));
     else call?.resolve(result);
     if (stream && params) {
       if (params.error !== undefined) this.#abandon(stream, new LensError(Code.Failed, String(params.error)));

@@ -166,6 +166,14 @@ fn a_client_that_stays_connected_finds_the_next_daemon() {
 }
 
 #[test]
+fn a_script_that_lens_itself_runs_gets_its_result() {
+    let rig = Rig::scripted([Reply::bash("node ../script.mjs"), Reply::text("inner"), Reply::text("outer")]);
+    rig.script("print((await lens.prompt('nested')).message)");
+    let mut outer = rig.command(&["--dev", "--force-all", "--prompt", "go"]);
+    assert_has(&Spawned::new(outer.env("PATH", path_with_lens())).wait().ok().results()[0], "\"inner\"");
+}
+
+#[test]
 fn failures_name_their_cause() {
     let rig = Rig::scripted([Reply::error(400, "no such model")]);
     let ran = rig.run_script(
