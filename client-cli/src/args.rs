@@ -84,6 +84,8 @@ pub enum Command {
     Daemon(DaemonCommand),
     /// Connect stdin and stdout to the daemon's socket
     Rpc,
+    /// Be an editor's agent, over the Agent Client Protocol on stdin and stdout
+    Acp(crate::acp::AcpArgs),
     /// Check the set-up, and say how to mend what is wrong
     Doctor,
     /// Print a shell's completion script

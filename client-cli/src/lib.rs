@@ -1,5 +1,6 @@
 //! The command line. All that it does, it does through the daemon's socket.
 
+mod acp;
 mod args;
 mod chat;
 mod commands;

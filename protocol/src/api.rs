@@ -15,6 +15,7 @@ use crate::*;
 pub(crate) const DESCRIPTIONS: &[fn(&mut SchemaGenerator) -> Vec<Value>] = &[
     daemon_methods,
     session_methods,
+    script_methods,
     history_methods,
     change_methods,
     verify_methods,

@@ -303,7 +303,7 @@ impl Event {
     /// Whether this event replaces or voids the deltas of `item`.
     pub fn finishes(&self, item: &str) -> bool {
         match self {
-            Self::Reply(_) | Self::Retry { .. } => item == REPLY_ITEM,
+            Self::Reply(_) | Self::Retry { .. } | Self::TurnEnded(_) => item == REPLY_ITEM,
             Self::ToolFinished(result) => result.view.call == item,
             _ => false,
         }

@@ -155,6 +155,8 @@ pub struct PromptOptions {
     pub runtime_tools: Option<Upload>,
     /// Run those tools without asking.
     pub runtime_tools_approved: bool,
+    /// More MCP servers, by name, each as in the config's `mcpServers`.
+    pub mcp_servers: serde_json::Map<String, Value>,
     #[serde(flatten)]
     pub model: ModelRequest,
     /// Text files and images for the model.

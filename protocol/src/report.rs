@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
 use crate::{Accepted, Change, Event, Job, Outcome, Stop, ToolStatus, Usage};
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Clone, Default, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Report {
     pub message: String,
@@ -46,21 +47,21 @@ pub struct Report {
     net: BTreeMap<PathBuf, Change>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct ToolUse {
     pub tool: String,
     pub args: Value,
     pub result: String,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct ChangedFile {
     pub path: PathBuf,
     /// It was only seen to change while a command ran.
     pub seen: bool,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct PermissionRequired {
     pub tool: String,
     pub description: String,

@@ -1,5 +1,6 @@
 //! Tests of the real binary, with its socket, database and git. Only the model is scripted.
 
+mod acp;
 mod approvals;
 mod chat;
 mod checks;

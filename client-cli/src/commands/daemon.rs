@@ -2,7 +2,6 @@ use anyhow::Result;
 use lens_protocol::client::{self, Client};
 use lens_protocol::{DaemonApiClient, VERSION};
 use serde_json::json;
-use tokio::io::AsyncWriteExt;
 
 use crate::App;
 use crate::args::DaemonCommand;
@@ -39,21 +38,4 @@ pub async fn run(app: &App, command: DaemonCommand) -> Result<Exit> {
     let mut value = json!(status);
     value["running"] = json!(true);
     app.output.done(&value, &text)
-}
-
-/// The socket on stdin and stdout. After stdin ends, answers and subscriptions still arrive.
-pub async fn rpc(app: &App) -> Result<Exit> {
-    // Connecting as a client first is what replaces an older daemon.
-    let _client = app.connect().await?;
-    let (mut incoming, mut outgoing) = client::dial(&app.home.create()?).await?.into_split();
-    let send = async {
-        tokio::io::copy(&mut tokio::io::stdin(), &mut outgoing).await.ok();
-        outgoing.shutdown().await.ok();
-        std::future::pending().await
-    };
-    let mut stdout = tokio::io::stdout();
-    tokio::select! {
-        received = tokio::io::copy(&mut incoming, &mut stdout) => Ok(received.map(|_| Exit::Done)?),
-        never = send => never,
-    }
 }

@@ -9,6 +9,7 @@ mod manual;
 pub mod mcp;
 pub mod project;
 mod provider;
+mod rpc;
 pub mod session;
 pub mod usage;
 pub mod verify;
@@ -53,7 +54,8 @@ pub async fn run(app: &App, command: Command) -> Result<Exit> {
         Command::Doctor => plain(app, doctor::run(app)).await,
         Command::Completions { shell } => manual::completions(app, shell),
         Command::Man => manual::man(app),
-        Command::Rpc => daemon::rpc(app).await,
+        Command::Rpc => rpc::run(app).await,
+        Command::Acp(args) => crate::acp::run(app, args).await,
     }
 }
 

@@ -14,6 +14,7 @@ const ONE_OFF_CALLS: &[&str] = &[
     "session.attach",
     "session.detach",
     "session.cancel",
+    "session.report",
     "commit.draft",
     "commit.redraft",
     "commit.message",

@@ -168,7 +168,8 @@ impl Lineage {
     ) -> Result<Self> {
         world.cwd.clone_from(&workspace.cwd);
         world.env.retain(|name, value| !name.is_empty() && !name.contains(['=', '\0']) && !value.contains('\0'));
-        let settings = Settings::load(&services.home, &services.store, workspace.project())?;
+        let mut settings = Settings::load(&services.home, &services.store, workspace.project())?;
+        settings.config.mcp_servers.append(&mut serde_json::from_value(options.mcp_servers.clone().into())?);
         settings.rules.iter().try_for_each(policy::check_rule)?;
         for item in settings.supplied.iter().filter(|item| !item.trusted) {
             let (file, effects) = (workspace.show(&item.file), item.effects.join("; "));
@@ -198,7 +199,9 @@ impl Lineage {
         let is_known = |name: &String| tools.iter().any(|tool| tool.spec().name == *name);
         if !options.tools.as_ref().is_some_and(|names| names.iter().all(is_known)) {
             let wanted = mcp::configured(&settings.config.mcp_servers, &world, &workspace.root);
-            let servers = mcp::start(wanted, &world, &workspace.root).await;
+            let addons = mcp::addon::start(&services.home, &world, &workspace.root, notices);
+            let (mut servers, addons) = tokio::join!(mcp::start(wanted, &world, &workspace.root), addons);
+            servers.extend(addons);
             mcp::add_tools(servers, options.tools.is_none().then(|| model.window()), &mut tools, notices);
         }
         Ok(Self {

@@ -3,6 +3,7 @@
 mod bash;
 mod capture;
 mod change;
+mod client;
 mod context;
 mod del;
 mod edit;
@@ -33,6 +34,7 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+pub use self::client::ClientTools;
 pub use self::context::{Context, Journal};
 pub use self::gate::{Finished, Permit, Toolbox};
 pub use self::jobs::Jobs;

@@ -71,12 +71,17 @@ fn read(file: &Upload, approved: bool) -> Result<Vec<Arc<dyn Tool>>> {
     Ok(tools)
 }
 
+pub(super) fn check_name(name: &str, earlier: &[Arc<dyn Tool>]) -> Result<()> {
+    let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
+    ensure!(is_plain && (1..=64).contains(&name.len()), "name: it takes 1 to 64 letters, digits, `_` or `-`");
+    ensure!(earlier.iter().all(|tool| tool.spec().name != name), "name: an earlier entry has it too");
+    Ok(())
+}
+
 impl RuntimeTool {
     fn new(entry: &Value, earlier: &[Arc<dyn Tool>], approved: bool) -> Result<Self> {
         let Entry { name, description, parameters, endpoint } = serde_path_to_error::deserialize(entry)?;
-        let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
-        ensure!(is_plain && (1..=64).contains(&name.len()), "name: it takes 1 to 64 letters, digits, `_` or `-`");
-        ensure!(earlier.iter().all(|tool| tool.spec().name != name), "name: an earlier entry has it too");
+        check_name(&name, earlier)?;
         let endpoint = http::parse_url(&endpoint).ok().context("endpoint: it is not an http:// or https:// URL")?;
         let (mut properties, mut types) = (Map::new(), Vec::new());
         for (key, value) in parameters.into_iter().flatten() {

@@ -9,6 +9,7 @@ mod extension;
 mod history;
 mod project;
 mod provider;
+mod script;
 mod session;
 mod workflow;
 
@@ -38,6 +39,7 @@ pub struct Caller {
     pub peer: Arc<Peer>,
     owned: Arc<Mutex<Owned>>,
     link: Arc<Link>,
+    tools: Arc<crate::tool::ClientTools>,
 }
 
 #[derive(Default)]
@@ -48,7 +50,7 @@ struct Owned {
 
 impl Caller {
     pub(super) fn new(daemon: Arc<Daemon>, peer: Peer) -> Self {
-        Self { daemon, peer: Arc::new(peer), owned: Arc::default(), link: Arc::default() }
+        Self { daemon, peer: Arc::new(peer), owned: Arc::default(), link: Arc::default(), tools: Arc::default() }
     }
 
     pub fn methods(&self) -> Methods {
@@ -56,6 +58,7 @@ impl Caller {
         for module in [
             DaemonApiServer::into_rpc(self.clone()),
             SessionApiServer::into_rpc(self.clone()),
+            lens_protocol::ScriptApiServer::into_rpc(self.clone()),
             HistoryApiServer::into_rpc(self.clone()),
             ChangeApiServer::into_rpc(self.clone()),
             EditorApiServer::into_rpc(self.clone()),

@@ -75,7 +75,7 @@ impl SessionApiServer for Caller {
         }
         let plan = Plan::make(self.services(), text, (workspace, world), options, parent).await?;
         let is_owned = plan.owned;
-        let (accepted, session) = self.sessions().submit(wanted, plan)?;
+        let (accepted, session) = self.sessions().submit(wanted, self.lend_tools(plan))?;
         if let Some((session, terminal)) = session.as_ref().zip(terminal) {
             self.attached().terminals.remember(session.key, terminal);
         }

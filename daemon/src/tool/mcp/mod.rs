@@ -1,5 +1,6 @@
 //! The tools of MCP servers.
 
+pub mod addon;
 mod connection;
 mod finder;
 mod offer;
@@ -125,6 +126,9 @@ impl Tool for McpTool {
 
     fn prepare(&self, args: &Value, _: &Context) -> Result<Prepared> {
         let (server, offered) = (self.server.clone(), &self.offer.tools[self.index]);
+        if server.definition.is_addon() {
+            super::client::check_args(&super::client::validator(&offered.spec)?, args)?;
+        }
         let is_harmless = offered.is_read_only && server.definition.is_own;
         let effect = if is_harmless { Effect::Harmless } else { Effect::External { approved: false } };
         let (tool, fields) = (offered.name.clone(), args.as_object().cloned().unwrap_or_default());

@@ -116,7 +116,12 @@ impl Server {
                 }
                 Err(anyhow!(failure.why))
             }
-            _ => Ok(tokio::spawn(self.clone().connect()).await??.1),
+            _ => {
+                let offer = tokio::spawn(self.clone().connect()).await??.1;
+                // Node starts quickly enough that an add-on need hold no memory until it is called.
+                self.connection.lock().await.take_if(|_| self.definition.is_addon());
+                Ok(offer)
+            }
         }
     }
 
@@ -144,7 +149,8 @@ impl Server {
         let refreshed = tokio::time::timeout(limit, refresh).await;
         let was_slow = refreshed.is_err() || began.elapsed() > QUICK_FAILURE;
         let refreshed = refreshed.unwrap_or_else(|_| {
-            Err(anyhow!("it did not answer within {} s. If it needs longer, raise `startupSecs`", limit.as_secs_f64()))
+            let advice = if self.definition.is_addon() { "" } else { ". If it needs longer, raise `startupSecs`" };
+            Err(anyhow!("it did not answer within {} s{advice}", limit.as_secs_f64()))
         });
         *held = refreshed.as_ref().ok().map(|(connection, _)| connection.clone());
         *self.last.lock() = Some(match &refreshed {
