@@ -19,6 +19,9 @@ pub enum Failure {
     /// The provider will not take this request, perhaps because of `part`.
     #[error("{message}")]
     Rejected { message: String, part: HistoryPart },
+    /// The server has no such model or path.
+    #[error("{0}")]
+    NotFound(String),
     /// Only the user can help.
     #[error("{0}")]
     Fatal(String),
@@ -103,9 +106,12 @@ impl Failure {
         } else if !rate_limited && mentions(&["image", "multimodal"]) && (status < 500 || mentions(&["not support"])) {
             Self::Rejected { message: format!("{said}."), part: HistoryPart::Images }
         } else if status == 404 || mentions(&["model_not_found", "not a valid model"]) {
-            Self::Fatal(format!(
-                "{provider} has no model `{model}` at this address ({detail}): pick one with `lens provider` or --model."
-            ))
+            Self::NotFound(match model {
+                "" => format!("{provider} lists no models at this address ({detail}): if prompts fail too, check its `baseURL`."),
+                _ => format!(
+                    "{provider} has no model `{model}` at this address ({detail}): pick one with `lens provider` or --model."
+                ),
+            })
         } else if header_says
             .unwrap_or(rate_limited || matches!(status, 402 | 408 | 409 | 500..) || mentions(&["tool_use_failed"]))
         {

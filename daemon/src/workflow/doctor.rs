@@ -6,7 +6,7 @@ use tokio::task::spawn_blocking;
 
 use crate::config::Settings;
 use crate::policy;
-use crate::provider::Choice;
+use crate::provider::{Choice, Failure};
 use crate::session::Services;
 use crate::workspace::Workspace;
 use crate::workspace::git_command::Git;
@@ -22,7 +22,7 @@ pub async fn examine(services: &Services, world: &World) -> Result<Vec<Diagnosis
     match settings.and_then(|settings| settings.rules.iter().try_for_each(policy::check_rule).map(|()| settings)) {
         Ok(settings) => found.extend([
             Diagnosis::of("config", config(services, &settings, &workspace), Health::Limited),
-            Diagnosis::of("provider", provider(&settings, world).await, Health::Broken),
+            provider(&settings, world).await,
         ]),
         Err(error) => found.push(Diagnosis::of("config", Err(error), Health::Broken)),
     }
@@ -46,8 +46,15 @@ fn config(services: &Services, settings: &Settings, workspace: &Workspace) -> Re
     Ok(format!("{} {}", file.display(), if file.exists() { "is valid." } else { "does not exist, which is fine." }))
 }
 
-/// Listing the models proves the address and the key, and costs nothing.
-async fn provider(settings: &Settings, world: &World) -> Result<String> {
+async fn provider(settings: &Settings, world: &World) -> Diagnosis {
+    let found = list_models(settings, world).await;
+    // Some servers answer prompts and nothing else.
+    let has_no_list = found.as_ref().is_err_and(|error| matches!(error.downcast_ref(), Some(Failure::NotFound(_))));
+    Diagnosis::of("provider", found, if has_no_list { Health::Limited } else { Health::Broken })
+}
+
+/// This proves the address and the key, and costs nothing.
+async fn list_models(settings: &Settings, world: &World) -> Result<String> {
     let choice = Choice::make(&ModelRequest::default(), &settings.config, world).await?;
     let (listed, chosen) = (choice.models(world).await?, choice.describe());
     let remark = if listed.contains(&chosen.model) { "" } else { " It does not list that model, so check the name." };

@@ -17,7 +17,6 @@ fn type_check(rig: &Rig, bodies: &[(&str, Value)]) -> Ran {
 }
 
 #[test]
-#[ignore = "needs npm packages: run tests/vendors/check"]
 fn requests_satisfy_the_vendors_types() {
     let rig = rig_with_every_wire();
     let mut session = None;
@@ -51,7 +50,6 @@ fn requests_satisfy_the_vendors_types() {
 }
 
 #[test]
-#[ignore = "needs npm packages: run tests/vendors/check"]
 fn aimocks_streams_are_understood() {
     let rig = rig_with_every_wire();
     rig.write("a.txt", "één\n");

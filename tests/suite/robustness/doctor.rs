@@ -9,6 +9,7 @@ fn finding(ran: &Ran, name: &str) -> String {
 fn the_doctor_names_each_fault_with_its_remedy() {
     let rig = Rig::new();
     let doctor = || rig.lens(&["--dev", "doctor"]);
+    assert_has(finding(&doctor().ok(), "provider"), "limited: custom lists no models");
     rig.mock.serve("/v1/models", json!({ "data": [{ "id": "mock" }] }));
     let sound = doctor().ok();
     ["daemon", "database", "config", "provider", "git"]

@@ -5,6 +5,7 @@ mod disks;
 mod doctor;
 mod fuzz;
 mod kills;
+mod limits;
 
 use crate::support::*;
 

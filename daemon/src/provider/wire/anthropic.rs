@@ -167,7 +167,7 @@ impl Wire for Anthropic {
             let entry = match endpoint.get(&format!("/models/{model}"), model).await {
                 Ok(entry) => entry,
                 // A compatible server has the plain listing at most.
-                Err(Failure::Fatal(_)) => return super::chat::Chat.facts(endpoint, model).await,
+                Err(Failure::NotFound(_) | Failure::Fatal(_)) => return super::chat::Chat.facts(endpoint, model).await,
                 Err(failure) => return Err(failure),
             };
             let can = |what: &str| entry["capabilities"].pointer(what)?["supported"].as_bool();
