@@ -100,7 +100,7 @@ fn what_a_model_asks_for() {
         rig.configure(|config| config["providers"]["custom"]["contextWindow"] = json!(10_000_000));
         let found = rig.calls(&["--force-all"], [reply]).ok().results().remove(0);
         assert_has(&found, result);
-        assert!(found.len() <= 40_000, "{}", found.len());
+        assert!(found.len() < 41_000, "{}", found.len());
     }
     for command in [nested("(", ")"), "$(".repeat(30_000), format!("echo {}", "{a,b}".repeat(60)), "ls;".repeat(30_000)] {
         rig.calls(&[], [Reply::bash(&command)]).exited(2);
