@@ -107,7 +107,9 @@ impl Failure {
             Self::Rejected { message: format!("{said}."), part: HistoryPart::Images }
         } else if status == 404 || mentions(&["model_not_found", "not a valid model"]) {
             Self::NotFound(match model {
-                "" => format!("{provider} lists no models at this address ({detail}): if prompts fail too, check its `baseURL`."),
+                "" => format!(
+                    "{provider} lists no models at this address ({detail}): if prompts fail too, check its `baseURL`."
+                ),
                 _ => format!(
                     "{provider} has no model `{model}` at this address ({detail}): pick one with `lens provider` or --model."
                 ),

@@ -6,7 +6,12 @@ export const PROTOCOL = 1;
 /** The call that ends each stream. */
 export const STREAM_ENDINGS = {
   "session.attach": "session.detach",
-  "provider.pull": "provider.cancelPull"
+  "tool.serve": "tool.withdraw",
+  "verify.run": "verify.cancel",
+  "verify.watch": "verify.unwatch",
+  "provider.pull": "provider.cancelPull",
+  "ide.watch": "ide.unwatch",
+  "workspace.watch": "workspace.unwatch"
 } as const;
 
 export interface Methods {
@@ -36,6 +41,15 @@ export interface Methods {
       gently?: boolean | null;
     };
     result: Stopping;
+  };
+  /**
+   * Tries out the database, the config, the provider and all else that a prompt from `world` would need.
+   */
+  "daemon.doctor": {
+    params: {
+      world: World;
+    };
+    result: Diagnosis[];
   };
   /**
    * Returns this document.
@@ -112,6 +126,26 @@ export interface Methods {
       job: number;
     };
     result: Job;
+  };
+  /**
+   * Returns a prompt's result so far, as `lens --dev` prints it.
+   */
+  "session.report": {
+    params: {
+      prompt: string;
+    };
+    result: Report;
+  };
+  /**
+   * Gives the result of a call from `tool.serve`. Returns whether it was still awaited.
+   */
+  "tool.answer": {
+    params: {
+      id: number;
+      text: string;
+      failed?: boolean | null;
+    };
+    result: boolean;
   };
   /**
    * Lists the sessions of the workspace, or with no `cwd` of all, the latest first.
@@ -245,6 +279,34 @@ export interface Methods {
       session?: string | null;
     };
     result: Worktree;
+  };
+  /**
+   * Lists the ids of the stages that are configured or built in.
+   */
+  "verify.stages": {
+    params: {
+      cwd: string;
+    };
+    result: string[];
+  };
+  /**
+   * Returns the JSON Schema of the verify config.
+   */
+  "verify.schema": {
+    params: {
+      [k: string]: never;
+    };
+    result: unknown;
+  };
+  /**
+   * Compares the files with those that were checked. It runs no check.
+   */
+  "verify.status": {
+    params: {
+      world: World;
+      session?: string | null;
+    };
+    result: Verification;
   };
   /**
    * Lists the providers in the user's config.
@@ -416,6 +478,168 @@ export interface Methods {
     result: null;
   };
   /**
+   * Attaches this connection to the workspace around the folder `workspace`, as the editor named `ide`, and says which file is active there, if any. `file` is absolute, or relative to `workspace`. Lines count from 1 and include both ends.
+   */
+  "ide.context": {
+    params: {
+      ide: string;
+      workspace: string;
+      file?: string | null;
+      startLine?: number | null;
+      endLine?: number | null;
+    };
+    result: Editor;
+  };
+  /**
+   * Detaches this connection from one workspace.
+   */
+  "ide.leave": {
+    params: {
+      workspace: string;
+    };
+    result: null;
+  };
+  /**
+   * Names all the files that have unsaved changes, by absolute paths. Lens does not write to them.
+   */
+  "ide.unsaved": {
+    params: {
+      files: string[];
+    };
+    result: null;
+  };
+  /**
+   * Says that a file is about to be saved. Wait for the answer, save, and call `ide.saved`.
+   */
+  "ide.saving": {
+    params: {
+      file: string;
+    };
+    result: null;
+  };
+  /**
+   * Says that a file was saved, so that no running command is blamed for the change.
+   */
+  "ide.saved": {
+    params: {
+      file: string;
+    };
+    result: null;
+  };
+  /**
+   * Gives all the errors that the editor now finds in a file.
+   */
+  "ide.errors": {
+    params: {
+      file: string;
+      errors: EditorError[];
+    };
+    result: null;
+  };
+  /**
+   * Lists the editors that are attached to the workspace.
+   */
+  "ide.list": {
+    params: {
+      cwd: string;
+    };
+    result: Editor[];
+  };
+  /**
+   * Has the workspace's sessions heed one editor for as long as it is attached, or with no `editor`, none.
+   */
+  "ide.use": {
+    params: {
+      cwd: string;
+      editor?: number | null;
+    };
+    result: Editor[];
+  };
+  /**
+   * Opens a review for `session`, else for the latest chat. It takes over the comments of one that is open.
+   */
+  "ide.review.open": {
+    params: {
+      world: World;
+      session?: string | null;
+      scope?: EditorReviewScope | null;
+    };
+    result: EditorReview;
+  };
+  /**
+   * Returns the workspace's review, if one is open.
+   */
+  "ide.review.get": {
+    params: {
+      cwd: string;
+    };
+    result: EditorReview | null;
+  };
+  /**
+   * Returns the old side of a file, in base64 and with nothing masked. The new side is the file itself.
+   */
+  "ide.review.original": {
+    params: {
+      world: World;
+      review: string;
+      path: string;
+    };
+    result: string;
+  };
+  /**
+   * Stores a comment, with the diff around it as it is now.
+   */
+  "ide.review.comment": {
+    params: {
+      world: World;
+      review: string;
+      draft: CommentDraft;
+    };
+    result: ReviewComment;
+  };
+  /**
+   * Changes a comment's text.
+   */
+  "ide.review.edit": {
+    params: {
+      world: World;
+      review: string;
+      comment: number;
+      text: string;
+    };
+    result: ReviewComment;
+  };
+  /**
+   * Removes a comment.
+   */
+  "ide.review.remove": {
+    params: {
+      review: string;
+      comment: number;
+    };
+    result: null;
+  };
+  /**
+   * Closes the review, and gives its comments to its session as a prompt from an editor.
+   */
+  "ide.review.submit": {
+    params: {
+      world: World;
+      review: string;
+      summary?: string | null;
+    };
+    result: Accepted;
+  };
+  /**
+   * Closes the review and drops its comments.
+   */
+  "ide.review.cancel": {
+    params: {
+      review: string;
+    };
+    result: null;
+  };
+  /**
    * Asks for a commit message for the change from HEAD to `tree`, which `git write-tree` gives.
    */
   "commit.draft": {
@@ -464,6 +688,37 @@ export interface Streams {
     item: SessionEvent;
   };
   /**
+   * Adds tools to the prompt that this connection then sends with this `key`, and sends their calls. Once the stream has ended, those calls fail.
+   */
+  "tool.serve": {
+    params: {
+      key: string;
+      tools: ClientTool[];
+    };
+    item: ClientCall;
+  };
+  /**
+   * Runs the checks, in the worktree of `session` if it has one, and records the result.
+   */
+  "verify.run": {
+    params: {
+      world: World;
+      session?: string | null;
+      request?: VerifyRequest | null;
+    };
+    item: Progress;
+  };
+  /**
+   * Sends the status now, and again whenever it changes, whoever changed the files.
+   */
+  "verify.watch": {
+    params: {
+      world: World;
+      session?: string | null;
+    };
+    item: Verification;
+  };
+  /**
    * Has Ollama download the model in `change`.
    */
   "provider.pull": {
@@ -472,6 +727,24 @@ export interface Streams {
       change: ProviderChange;
     };
     item: PullProgress;
+  };
+  /**
+   * Sends what `ide.list` returns, now and whenever it changes.
+   */
+  "ide.watch": {
+    params: {
+      cwd: string;
+    };
+    item: Editor[];
+  };
+  /**
+   * Sends the workspace's sessions and its review, now and whenever their state changes.
+   */
+  "workspace.watch": {
+    params: {
+      cwd: string;
+    };
+    item: WorkspaceOverview;
   };
 }
 
@@ -526,6 +799,20 @@ export interface World {
 }
 
 /**
+ * The state of one thing that Lens depends on.
+ */
+export interface Diagnosis {
+  name: string;
+  status: Health;
+  /**
+   * What was found and, unless all is well, what to do.
+   */
+  detail: string;
+}
+
+export type Health = "ok" | "limited" | "broken";
+
+/**
  * Overrides the configured choice of model.
  */
 export interface PromptOptions {
@@ -548,9 +835,18 @@ export interface PromptOptions {
    */
   owned?: boolean;
   /**
+   * Use the environment, folder and model of the session's last prompt from a terminal, while the daemon
+   * has them in memory.
+   */
+  fromEditor?: boolean;
+  /**
    * Give the session a git worktree of its own, in which this and its later turns run.
    */
   worktree?: boolean;
+  /**
+   * If the turn changes files, run the checks before it ends, and hand failures back to the model.
+   */
+  verify?: boolean;
   mode?: Mode;
   approvals?: Approvals;
   /**
@@ -569,6 +865,12 @@ export interface PromptOptions {
    * Run those tools without asking.
    */
   runtimeToolsApproved?: boolean;
+  /**
+   * More MCP servers, by name, each as in the config's `mcpServers`.
+   */
+  mcpServers?: {
+    [k: string]: unknown;
+  };
   provider?: string | null;
   model?: string | null;
   effort?: Effort | null;
@@ -908,6 +1210,9 @@ export type SessionEvent = {
       part: HistoryPart;
     }
   | ({
+      type: "verification";
+    } & Verification)
+  | ({
       type: "turnEnded";
     } & TurnEnd)
   | ({
@@ -1123,6 +1428,20 @@ export interface Reversal {
 
 export type HistoryPart = "images" | "reasoning" | "unanswered";
 
+export type VerifyStatus = ("failed" | "none") | "passed" | "stale";
+
+/**
+ * What the daemon, and no model, says of a workspace's checks.
+ */
+export interface Verification {
+  status: VerifyStatus;
+  reason?: string | null;
+  /**
+   * The session changed the verify config, and so what the status stands for.
+   */
+  configEdited?: boolean;
+}
+
 export type Outcome = ("done" | "cancelled" | "failed") | "limit" | "interrupted";
 
 export interface TurnEnd {
@@ -1153,6 +1472,83 @@ export interface Delta {
   offset: number;
   text: string;
 }
+
+export interface Report {
+  message: string;
+  output?: unknown;
+  model: string;
+  sessionId: string;
+  tools: ToolUse[];
+  usage: Usage;
+  /**
+   * The files that the turn changed.
+   */
+  changes: ChangedFile[];
+  verification: Verification;
+  /**
+   * Commands that the turn started and left running.
+   */
+  jobs: Job[];
+  permissionRequired: PermissionRequired[];
+  error?: string | null;
+}
+
+export interface ToolUse {
+  tool: string;
+  args: unknown;
+  result: string;
+}
+
+export interface ChangedFile {
+  path: string;
+  /**
+   * It was only seen to change while a command ran.
+   */
+  seen: boolean;
+}
+
+export interface PermissionRequired {
+  tool: string;
+  description: string;
+}
+
+/**
+ * A tool that runs in a client.
+ */
+export interface ClientTool {
+  name: string;
+  description: string;
+  /**
+   * A JSON Schema with an object at its root.
+   */
+  parameters: unknown;
+  /**
+   * It needs no approval, but in ask mode.
+   */
+  safe?: boolean;
+}
+
+export type ClientCall =
+  | {
+      type: "run";
+      /**
+       * Counts from 1 on each connection.
+       */
+      id: number;
+      tool: string;
+      /**
+       * They satisfy the tool's schema.
+       */
+      args: unknown;
+      /**
+       * The workspace's root, or that of the session's worktree.
+       */
+      root: string;
+    }
+  | {
+      type: "cancel";
+      id: number;
+    };
 
 export interface SearchHit {
   id: string;
@@ -1286,6 +1682,133 @@ export interface Reverted {
   unconfirmed: string[];
 }
 
+export interface VerifyRequest {
+  /**
+   * Files and folders to check instead of those that changed.
+   */
+  paths?: string[];
+  mode?: VerifyMode;
+  /**
+   * Run only this stage, such as `go.test`.
+   */
+  stage?: string | null;
+}
+
+export type VerifyMode = "changed" | "all";
+
+/**
+ * A step of a run of checks. Each but `stage` is the last.
+ */
+export type Progress =
+  | ({
+      type: "stage";
+    } & StageResult)
+  | {
+      type: "done";
+      result: VerifyResult;
+    }
+  | {
+      type: "untrusted";
+      item: TrustItem;
+    }
+  | {
+      type: "error";
+      message: string;
+    };
+
+export type StageStatus = "running" | "passed" | "failed" | "skipped";
+
+export interface StageResult {
+  /**
+   * As in `go.test`.
+   */
+  id: string;
+  label: string;
+  /**
+   * The project's folder, relative to the workspace's root.
+   */
+  folder: string;
+  command: string;
+  status: StageStatus;
+  /**
+   * Why it failed or was skipped.
+   */
+  reason?: string | null;
+  durationMs: number;
+  /**
+   * Stdout and stderr, with secrets masked.
+   */
+  output: string;
+  /**
+   * Holds all of the output, if that was cut.
+   */
+  outputFile?: string | null;
+}
+
+/**
+ * What the daemon, and no model, says of a workspace's checks.
+ */
+export interface VerifyResult {
+  status: VerifyStatus;
+  reason?: string | null;
+  /**
+   * The session changed the verify config, and so what the status stands for.
+   */
+  configEdited?: boolean;
+  /**
+   * The workspace's, or that of the session's worktree.
+   */
+  root: string;
+  stages: StageResult[];
+  /**
+   * One for each stage that failed.
+   */
+  findings: Finding[];
+}
+
+export interface Finding {
+  /**
+   * Such as `unused-export`, `security` or a failed stage's id.
+   */
+  kind: string;
+  severity: Severity;
+  /**
+   * Relative to the workspace's root.
+   */
+  path: string;
+  /**
+   * Counts from 1.
+   */
+  line?: number | null;
+  message: string;
+  /**
+   * What to do about it.
+   */
+  action?: string | null;
+  /**
+   * The evidence: a quotation, or a stage's output.
+   */
+  detail?: string | null;
+}
+
+export type Severity = "info" | "warning" | "error";
+
+/**
+ * Something that a repository supplies which has no effect until the user accepts it.
+ */
+export interface TrustItem {
+  file: string;
+  /**
+   * What accepting it would do, a line for each effect.
+   */
+  effects: string[];
+  /**
+   * Names this content. Accepting takes the digest, so that it covers exactly what was shown.
+   */
+  digest: string;
+  trusted: boolean;
+}
+
 export interface Providers {
   active?: string | null;
   configured: ProviderInfo[];
@@ -1377,22 +1900,6 @@ export interface Rule {
   file?: string | null;
 }
 
-/**
- * Something that a repository supplies which has no effect until the user accepts it.
- */
-export interface TrustItem {
-  file: string;
-  /**
-   * What accepting it would do, a line for each effect.
-   */
-  effects: string[];
-  /**
-   * Names this content. Accepting takes the digest, so that it covers exactly what was shown.
-   */
-  digest: string;
-  trusted: boolean;
-}
-
 export interface McpServers {
   servers: McpServer[];
   /**
@@ -1423,6 +1930,133 @@ export interface McpServer {
 }
 
 export type McpState = "ready" | "disabled" | "failed";
+
+/**
+ * One connection's place in one workspace.
+ */
+export interface Editor {
+  id: number;
+  ide: string;
+  /**
+   * The workspace's root.
+   */
+  workspace: string;
+  /**
+   * The active file, relative to the root. One outside the workspace counts as none.
+   */
+  file?: string | null;
+  selection?: LineRange | null;
+  /**
+   * It is the one that the workspace's sessions heed.
+   */
+  connected: boolean;
+}
+
+/**
+ * Lines count from 1, and both ends are included.
+ */
+export interface LineRange {
+  startLine: number;
+  endLine: number;
+}
+
+export interface EditorError {
+  /**
+   * Counts from 1.
+   */
+  line: number;
+  message: string;
+}
+
+export type EditorReviewScope = "head" | "session";
+
+export interface EditorReview {
+  id: string;
+  /**
+   * The id of the session that gets the comments.
+   */
+  session: string;
+  scope: EditorReviewScope;
+  /**
+   * What the paths are relative to: the workspace's root, or the session's worktree.
+   */
+  root: string;
+  files: ReviewedFile[];
+  comments: ReviewComment[];
+}
+
+export interface ReviewedFile {
+  path: string;
+  status: FileStatus;
+  /**
+   * Its name before a rename.
+   */
+  from?: string | null;
+  /**
+   * Why it is only listed, such as "binary".
+   */
+  undiffed?: string | null;
+  /**
+   * Name its two sides when the review opened, as git names a blob.
+   */
+  old?: string | null;
+  new?: string | null;
+}
+
+export interface ReviewComment {
+  id: number;
+  path: string;
+  side: DiffSide;
+  lines: LineRange;
+  text: string;
+  /**
+   * The diff around those lines when the comment was made, with secrets masked.
+   */
+  excerpt: string;
+}
+
+export type DiffSide = "old" | "new";
+
+export interface CommentDraft {
+  /**
+   * As in the review's `files`.
+   */
+  path: string;
+  side: DiffSide;
+  lines: LineRange;
+  text: string;
+  /**
+   * The new side as the editor shows it. If absent, the file is read.
+   */
+  shown?: string | null;
+}
+
+export interface WorkspaceOverview {
+  /**
+   * The 50 latest, and any other that is not idle. Their `updated` and `lastSeq` may be behind.
+   */
+  sessions: SessionOverview[];
+  /**
+   * The id of the open review.
+   */
+  review?: string | null;
+}
+
+export interface SessionOverview {
+  id: string;
+  title: string;
+  state: SessionState;
+  /**
+   * Pass it as `cwd`, with `id`, to name this session from anywhere.
+   */
+  workspace: string;
+  /**
+   * When its last event was stored, in milliseconds since 1970.
+   */
+  updated: number;
+  lastSeq: number;
+  approvals: Approval[];
+}
 
 export interface CommitMessage {
   message: string;

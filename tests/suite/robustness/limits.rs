@@ -95,14 +95,18 @@ fn what_a_model_asks_for() {
         (call("pdf", json!({ "path": "a.pdf", "content": "a".repeat(5 * MB + 1) })), "5 MB"),
         (call("remember", json!({ "content": "a".repeat(2001) })), "2000"),
         (call("search", json!({ "query": "a".repeat(2001) })), "2000"),
-        (Reply::default().then(mock::Piece::Call { tool: "ls".into(), arguments: nested("{\"a\":", "}") }), "arguments"),
+        (
+            Reply::default().then(mock::Piece::Call { tool: "ls".into(), arguments: nested("{\"a\":", "}") }),
+            "arguments",
+        ),
     ] {
         rig.configure(|config| config["providers"]["custom"]["contextWindow"] = json!(10_000_000));
         let found = rig.calls(&["--force-all"], [reply]).ok().results().remove(0);
         assert_has(&found, result);
         assert!(found.len() < 41_000, "{}", found.len());
     }
-    for command in [nested("(", ")"), "$(".repeat(30_000), format!("echo {}", "{a,b}".repeat(60)), "ls;".repeat(30_000)] {
+    for command in [nested("(", ")"), "$(".repeat(30_000), format!("echo {}", "{a,b}".repeat(60)), "ls;".repeat(30_000)]
+    {
         rig.calls(&[], [Reply::bash(&command)]).exited(2);
     }
     assert_still_serves(&rig, daemon);
@@ -138,7 +142,8 @@ fn what_a_client_sends() {
     }
 
     rig.mock.script([Reply::default().then_pause(&gate)]);
-    let mut prompt = |text: &str| rpc.try_call("session.prompt", json!({ "session": "s", "text": text, "world": rig.world() }));
+    let mut prompt =
+        |text: &str| rpc.try_call("session.prompt", json!({ "session": "s", "text": text, "world": rig.world() }));
     assert_has(prompt(&"a".repeat(8 * MB + 1)).unwrap_err().to_string(), "8 MB");
     assert_eq!((0..300).take_while(|_| prompt("go").is_ok()).count(), 1 + 256);
     rpc.call("session.cancel", json!({ "session": "s" }));
