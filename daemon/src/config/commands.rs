@@ -22,6 +22,23 @@ pub struct Commands(BTreeMap<String, Result<Template, String>>);
 struct Template {
     command: CustomCommand,
     text: String,
+    /// Whether the first argument is `$0` or `$1`: agents differ. Nothing, if those are not placeholders.
+    first: Option<u32>,
+}
+
+pub struct Invocation<'a> {
+    pub name: &'a str,
+    arguments: &'a str,
+    piped: &'a str,
+}
+
+/// Nothing, if the prompt does not start like a command. It may start with a path or a comment.
+pub fn invocation(prompt: &str) -> Option<Invocation<'_>> {
+    let line = prompt.strip_prefix('/')?;
+    let (line, piped) = line.split_at(line.find(STDIN).unwrap_or(line.len()));
+    let (name, arguments) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
+    let is_name = (1..=255).contains(&name.len()) && !name.contains(['/', '*']);
+    is_name.then_some(Invocation { name, arguments, piped })
 }
 
 impl Commands {
@@ -38,9 +55,17 @@ impl Commands {
                     continue;
                 }
                 let (name, description, file) = (skill.name.clone(), skill.description.clone(), skill.file.clone());
-                let text = format!("Follow the skill in {}, given here.\n\n{}", file.display(), document.body);
-                let command = CustomCommand { name, description, hint: document.field("argument-hint"), file, is_skill: true };
-                commands.0.entry(skill.name.clone()).or_insert(Ok(Template { command, text }));
+                let folder = file.parent().unwrap_or(&file).to_string_lossy();
+                let text = format!(
+                    "Follow the skill in {}, given here.\n\n{}",
+                    file.display(),
+                    document.body.replace("${CLAUDE_SKILL_DIR}", &folder)
+                );
+                let command =
+                    CustomCommand { name, description, hint: document.field("argument-hint"), file, is_skill: true };
+                // Unless a skill says that it takes arguments, its `$1` is more likely a shell script's.
+                let first = command.hint.is_some().then(|| first_number(&text));
+                commands.0.entry(skill.name.clone()).or_insert(Ok(Template { command, text, first }));
             }
         }
         commands
@@ -65,11 +90,8 @@ impl Commands {
         self.0.into_values().flatten().map(|template| template.command).collect()
     }
 
-    /// The prompt that `line` stands for. Nothing, if it names no command: it may start with a path.
-    pub fn expand(&self, line: &str) -> Result<Option<String>> {
-        let Some(line) = line.strip_prefix('/') else { return Ok(None) };
-        let (line, piped) = line.split_at(line.find(STDIN).unwrap_or(line.len()));
-        let (name, arguments) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
+    /// The prompt that it stands for. Nothing, if there is no such command.
+    pub fn expand(&self, &Invocation { name, arguments, piped }: &Invocation) -> Result<Option<String>> {
         match self.0.get(name) {
             None => Ok(None),
             Some(Ok(template)) => Ok(Some(template.fill(arguments.trim())? + piped)),
@@ -85,7 +107,12 @@ impl Template {
         let first_line = || document.body.lines().next().unwrap_or_default().trim_start_matches(['#', ' ']).to_owned();
         let description = document.field("description").unwrap_or_else(first_line).chars().take(200).collect();
         let (name, hint, file) = (name.to_owned(), document.field("argument-hint"), file.to_owned());
-        Ok(Self { command: CustomCommand { name, description, hint, file, is_skill: false }, text: document.body })
+        let first = Some(first_number(&document.body));
+        Ok(Self {
+            command: CustomCommand { name, description, hint, file, is_skill: false },
+            first,
+            text: document.body,
+        })
     }
 
     /// In one pass, so that an argument which looks like a placeholder stays as it is.
@@ -104,7 +131,10 @@ impl Template {
             is_used |= rest.len() < piece.len();
             filled.extend([value, rest]);
             if filled.len() > MAX_EXPANDED_MB << 20 {
-                bail!(Code::Invalid.error(format!("/{} comes to over {MAX_EXPANDED_MB} MB. Shorten it.", self.command.name)));
+                bail!(
+                    Code::Invalid
+                        .error(format!("/{} comes to over {MAX_EXPANDED_MB} MB. Shorten it.", self.command.name))
+                );
             }
         }
         if !is_used && !arguments.is_empty() {
@@ -126,9 +156,21 @@ impl Template {
             };
             return indexed().or(Some((None, rest)));
         }
-        // A skill's `$1` is more likely a shell script's, and `$10` or `$1.50` is a price.
-        let digit = text.chars().next()?.to_digit(10).filter(|digit| *digit > 0 && !self.command.is_skill)?;
-        let is_price = text[1..].strip_prefix('.').unwrap_or(&text[1..]).starts_with(|c: char| c.is_ascii_digit());
-        (!is_price).then(|| (Some(digit as usize - 1), &text[1..]))
+        if let Some(rest) = text.strip_prefix('@').filter(|rest| !self.command.is_skill && !rest.starts_with('"')) {
+            return Some((None, rest));
+        }
+        let index = number(text)?.checked_sub(self.first?)?;
+        Some((Some(index as usize), &text[1..]))
     }
+}
+
+/// The digit that follows a `$`, unless it starts a price such as `$10` or `$1.50`.
+fn number(text: &str) -> Option<u32> {
+    let digit = text.chars().next()?.to_digit(10)?;
+    let is_price = text[1..].strip_prefix('.').unwrap_or(&text[1..]).starts_with(|c: char| c.is_ascii_digit());
+    (!is_price).then_some(digit)
+}
+
+fn first_number(text: &str) -> u32 {
+    u32::from(!text.split('$').skip(1).any(|piece| number(piece) == Some(0)))
 }

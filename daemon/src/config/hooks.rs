@@ -80,7 +80,12 @@ impl Hooks {
             for Handler { r#type, command, timeout } in hooks {
                 ensure!(r#type.is_none_or(|kind| kind == "command"), "only hooks of the type `command` are supported");
                 let (command, limit) = (command.context("a hook has no `command`")?, seconds("timeout", timeout)?);
-                self.all.push(Hook { moment, command, limit: limit.unwrap_or(DEFAULT_LIMIT), matcher: compiled.clone() });
+                self.all.push(Hook {
+                    moment,
+                    command,
+                    limit: limit.unwrap_or(DEFAULT_LIMIT),
+                    matcher: compiled.clone(),
+                });
             }
         }
         Ok(())

@@ -49,8 +49,13 @@ impl Shelf {
     pub fn read(&self, file: &Path) -> Result<Document> {
         let real = file.canonicalize().with_context(|| format!("Cannot read {}", file.display()))?;
         // A link in a cloned repository must not send the model a file from elsewhere, or one of secrets.
-        let is_within = |root: &PathBuf| real.starts_with(root) && real.extension().is_some_and(|ending| ending == "md");
-        ensure!(self.supplier.as_ref().is_none_or(is_within), "{} is a link to something other than a Markdown file in the workspace.", file.display());
+        let is_within =
+            |root: &PathBuf| real.starts_with(root) && real.extension().is_some_and(|ending| ending == "md");
+        ensure!(
+            self.supplier.as_ref().is_none_or(is_within),
+            "{} is a link to something other than a Markdown file in the workspace.",
+            file.display()
+        );
         let text = read_text(file)?.with_context(|| format!("{} is empty.", file.display()))?;
         Document::parse(&text).with_context(|| format!("{} is not valid", file.display()))
     }
@@ -82,8 +87,12 @@ impl Document {
             bail!("its front matter has no closing `---`.");
         };
         let yaml: String = lines[..end].iter().map(|line| quote_hint(line)).collect();
-        let fields = fields(&yaml).or_else(|error| fields(&yaml.lines().map(quote_prose).collect::<String>()).or(Err(error)));
-        Ok(Self { fields: fields.context("its front matter is not YAML")?, body: lines[end + 1..].concat().trim().to_owned() })
+        let fields =
+            fields(&yaml).or_else(|error| fields(&yaml.lines().map(quote_prose).collect::<String>()).or(Err(error)));
+        Ok(Self {
+            fields: fields.context("its front matter is not YAML")?,
+            body: lines[end + 1..].concat().trim().to_owned(),
+        })
     }
 
     /// On one line.

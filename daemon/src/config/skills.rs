@@ -9,27 +9,33 @@ use super::markdown::{self, Document, Shelf};
 
 const MAX_NAME_CHARS: usize = 64;
 const MAX_DESCRIPTION_CHARS: usize = 1024;
-const INTRODUCTION: &str = "Skills. When a task matches one, read its file first and follow it. Paths in it start from its folder.";
+const MAX_INDEX_BYTES: usize = 40_000;
+const INTRODUCTION: &str =
+    "Skills. When a task matches one, read its file first and follow it. Paths in it start from its folder.";
 
 #[derive(Default)]
 pub struct Skills {
     pub found: Vec<Skill>,
-    /// The user's own, with links resolved. A repository's are in the workspace, and so readable already.
-    pub folders: Vec<PathBuf>,
+    /// Where the user's own are, with links resolved. A repository's are in the workspace, and so readable already.
+    pub readable: Vec<PathBuf>,
 }
 
 impl Skills {
     pub fn find(home: &Home, world: &World, root: &Path, problems: &mut Vec<String>) -> Self {
         let mut skills = Self::default();
         for (skill, _, is_supplied) in read_all(home, world, root, problems) {
-            skills.folders.extend(skill.file.parent().filter(|_| !is_supplied).map(Path::to_owned));
+            // A link to a file of another name leads into a folder that is not the skill's.
+            let folder = skill.file.parent().filter(|_| skill.file.ends_with("SKILL.md"));
+            skills.readable.extend((!is_supplied).then(|| folder.unwrap_or(&skill.file).to_owned()));
             skills.found.push(skill);
         }
         skills
     }
 
-    /// What the model is told. If that would be over `room` bytes, each description is cut alike.
-    pub fn index(&self, room: usize) -> String {
+    /// What the model is told. If that would take over a tenth of its window, each description is cut alike,
+    /// and at worst the last skills are left out.
+    pub fn index(&self, window: u64) -> String {
+        let room = MAX_INDEX_BYTES.min(window as usize * 2 / 5);
         let offered: Vec<&Skill> = self.found.iter().filter(|skill| skill.is_offered).collect();
         let lines = |most: usize| {
             offered.iter().map(move |Skill { name, description, file, .. }| {
@@ -38,15 +44,24 @@ impl Skills {
         };
         let fits = |most: &usize| lines(*most).map(|line| line.len()).sum::<usize>() <= room;
         let most = [usize::MAX, 500, 250, 120].into_iter().find(fits).unwrap_or(60);
-        if offered.is_empty() { String::new() } else { lines(most).fold(INTRODUCTION.to_owned(), |all, line| all + &line) }
+        let mut left = room;
+        let listed: String =
+            lines(most).take_while(|line| left.checked_sub(line.len()).map(|rest| left = rest).is_some()).collect();
+        if listed.is_empty() { listed } else { INTRODUCTION.to_owned() + &listed }
     }
 }
 
 /// Each skill with its text, and whether the repository supplies it. Of two with one name, the first is kept.
-pub(super) fn read_all(home: &Home, world: &World, root: &Path, problems: &mut Vec<String>) -> Vec<(Skill, Document, bool)> {
+pub(super) fn read_all(
+    home: &Home,
+    world: &World,
+    root: &Path,
+    problems: &mut Vec<String>,
+) -> Vec<(Skill, Document, bool)> {
     let mut all: Vec<(Skill, Document, bool)> = Vec::new();
     for shelf in Shelf::all("skills", &[".agents", ".claude"], home, world, root) {
-        for folder in markdown::entries(&shelf.path, problems).iter().filter(|folder| folder.join("SKILL.md").exists()) {
+        for folder in markdown::entries(&shelf.path, problems).iter().filter(|folder| folder.join("SKILL.md").exists())
+        {
             match read(&shelf, folder) {
                 Ok((skill, _)) if all.iter().any(|(earlier, ..)| earlier.name == skill.name) => {}
                 Ok((skill, document)) => all.push((skill, document, shelf.is_supplied())),
@@ -62,9 +77,14 @@ fn read(shelf: &Shelf, folder: &Path) -> Result<(Skill, Document)> {
     let document = shelf.read(&named)?;
     let lacks = || format!("{} has no `description` in its front matter. Add one.", named.display());
     let description = document.field("description").with_context(lacks)?.chars().take(MAX_DESCRIPTION_CHARS).collect();
-    let name = document.field("name").unwrap_or_else(|| folder.file_name().unwrap_or_default().to_string_lossy().into());
-    ensure!(name.chars().count() <= MAX_NAME_CHARS, "{} has a name of over {MAX_NAME_CHARS} characters.", named.display());
-    let file = folder.canonicalize()?.join("SKILL.md");
+    let name =
+        document.field("name").unwrap_or_else(|| folder.file_name().unwrap_or_default().to_string_lossy().into());
+    ensure!(
+        name.chars().count() <= MAX_NAME_CHARS,
+        "{} has a name of over {MAX_NAME_CHARS} characters.",
+        named.display()
+    );
+    let file = named.canonicalize()?;
     ensure!(file.to_str().is_some(), "{} has a path that is not UTF-8.", named.display());
     let is_offered = document.field("disable-model-invocation").is_none_or(|value| value != "true");
     Ok((Skill { name: name.replace(' ', "-"), description, file, is_offered }, document))

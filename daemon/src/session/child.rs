@@ -3,15 +3,18 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, bail, ensure};
 use futures_util::future::BoxFuture;
 use lens_protocol::{
-    Answer, Approval, Call, Decision, DelegationEnd, DeltaKind, Event, FileState, Outcome, ToolKind, Unapproved,
+    Answer, Approval, Approvals, Call, Decision, DelegationEnd, DeltaKind, Event, FileState, Outcome, PromptOptions,
+    ToolKind, Unapproved, Usage, World,
 };
 use tokio::sync::oneshot;
+use tokio_util::sync::CancellationToken;
 
 use super::{Lineage, Plan, Session};
 use crate::agent::Limits;
+use crate::config::hooks::Moment;
 use crate::store::NewSession;
 use crate::tool::{Context, Delegator, Journal, Output, Permit};
 
@@ -31,25 +34,47 @@ pub(super) struct Parent {
 }
 
 impl Delegator for Children {
-    fn run(&self, prompt: String, permit: Permit) -> BoxFuture<'static, Result<Output>> {
-        let parent =
-            Parent { session: self.session.clone(), context: permit.context.clone(), call: permit.view.call.clone() };
-        let (parent, mut lineage) = (Arc::new(parent), (*self.lineage).clone());
-        lineage.cancel = lineage.cancel.child_token();
-        // One level is enough to work in parallel, and more could multiply without end.
-        lineage.tools.retain(|tool| tool.kind() != ToolKind::Delegate);
-        let stop_if_dropped = lineage.cancel.clone().drop_guard();
-        let plan = Plan::for_child(prompt, lineage, Limits { steps: 0, ..self.limits.clone() }, parent.clone());
+    fn run(&self, prompt: String, permit: Permit) -> BoxFuture<'_, Result<Output>> {
         Box::pin(async move {
-            let _stop_if_dropped = stop_if_dropped;
-            parent.see_through(plan?, permit).await
+            let plan = self.plan(prompt, permit.context.approvals).await?;
+            let (session, context, call) = (self.session.clone(), permit.context.clone(), permit.view.call.clone());
+            let parent = Arc::new(Parent { session, context, call });
+            let tie = Tie { child: parent.create_child()?, cancel: plan.lineage.cancel.clone() };
+            parent.see_through(&tie.child, plan, permit).await
         })
     }
 }
 
+impl Children {
+    async fn plan(&self, prompt: String, approvals: Approvals) -> Result<Plan> {
+        let mut lineage = (*self.lineage).clone();
+        // One level is enough to work in parallel, and more could multiply without end.
+        lineage.tools.retain(|tool| tool.kind() != ToolKind::Delegate);
+        let options = PromptOptions { mode: lineage.mode, ..PromptOptions::default() };
+        let place = (lineage.workspace.clone(), World::clone(&lineage.world));
+        let mut plan = Plan::make(&self.session.services, prompt, place, options, Some(&lineage)).await?;
+        (plan.approvals, plan.limits, plan.ends_with) = (approvals, self.limits.clone(), Some(Moment::SubagentStop));
+        plan.prompt.parent = Some(self.session.info().id);
+        Ok(plan)
+    }
+}
+
+/// However the call ends, the child stops and is on its own again.
+struct Tie {
+    child: Arc<Session>,
+    cancel: CancellationToken,
+}
+
+impl Drop for Tie {
+    fn drop(&mut self) {
+        self.cancel.cancel();
+        self.child.parent.lock().take();
+    }
+}
+
 impl Parent {
-    async fn see_through(&self, plan: Plan, permit: Permit) -> Result<Output> {
-        let (child, prompt) = (self.create_child()?, plan.prompt.prompt.clone());
+    async fn see_through(&self, child: &Arc<Session>, plan: Plan, permit: Permit) -> Result<Output> {
+        let prompt = plan.prompt.prompt.clone();
         let (session, mut stored) = (child.info().id, child.stored.subscribe());
         child.submit(plan)?;
         self.session.append(Event::Delegated { call: self.call.clone(), session: session.clone() })?;
@@ -65,21 +90,26 @@ impl Parent {
         self.withdraw_questions();
         let (usage, denied, last_seq) = {
             let fold = &child.state.lock().fold;
-            (fold.usage, fold.needing_permission.clone(), fold.last_idle_seq)
+            (
+                Some(fold.usage).filter(|usage| *usage != Usage::default()),
+                fold.needing_permission.clone(),
+                fold.last_idle_seq,
+            )
         };
-        let unapproved: Vec<Unapproved> = denied.into_iter().map(|denied| self.unapproved(&child, denied)).collect();
+        let unapproved: Vec<Unapproved> = denied.into_iter().map(|denied| self.unapproved(child, denied)).collect();
         let end = DelegationEnd { call: self.call.clone(), session: session.clone(), usage, unapproved };
         self.session.append(Event::DelegationEnded(end))?;
         if self.context.cancel.is_cancelled() {
             return Err(permit.interrupted(format!("Cancelled while session {session} worked on it.")));
         }
-        last_word(&child, last_seq)
+        last_word(child, last_seq)
     }
 
-    fn create_child(&self) -> Result<Arc<Session>> {
+    fn create_child(self: &Arc<Self>) -> Result<Arc<Session>> {
         let (services, workspace) = (&self.session.services, self.session.info().workspace);
         let row = services.store.create_session(NewSession { id: None, workspace: &workspace, chat: false })?;
-        let child = Arc::new(Session { secrets: self.session.secrets.clone(), ..Session::load(services.clone(), row)? });
+        let (secrets, parent) = (self.session.secrets.clone(), Some(self.clone()).into());
+        let child = Arc::new(Session { secrets, parent, ..Session::load(services.clone(), row)? });
         services.loaded.lock().insert(child.key, (child.clone(), Instant::now()));
         Ok(child)
     }
@@ -91,32 +121,36 @@ impl Parent {
         Unapproved { call, description, file }
     }
 
-    /// A change is logged by the parent alone, so that there is one undo of it. Returns what the child logs.
-    pub fn take(&self, event: Event) -> Result<Option<Event>> {
+    /// A change is logged by the parent alone, so that there is one undo of it.
+    pub fn log(&self, child: &Session, event: Event) -> Result<()> {
         match &event {
-            Event::Changed(_) => return self.session.append(event).map(|()| None),
+            Event::Changed(_) => return self.session.append(event),
             Event::ToolStarted(view) => {
-                let description = view.description.lines().next().unwrap_or_default();
-                let line = self.context.masks().mask(&format!("{} {description}\n", view.tool)).into_owned();
-                self.session.stream(&self.call, DeltaKind::Output, &line);
+                let masked = self.context.masks().mask(&view.description).into_owned();
+                let description: String = masked.chars().take_while(|c| *c != '\n').take(200).collect();
+                self.session.stream(&self.call, DeltaKind::Output, &format!("{} {description}\n", view.tool));
             }
             _ => {}
         }
-        Ok(Some(event))
+        child.commit(&mut child.state.lock(), event, None)
     }
 
     /// The parent alone holds the question, so that the first answer there is the only one.
     pub fn ask(&self, child: &Session, mut approval: Approval) -> Result<oneshot::Receiver<Answer>> {
         let (parent, view) = (self.session.info().id, &mut approval.view);
-        child.append(Event::Notice { text: format!("A call of {} waits for an answer in session {parent}.", view.tool) })?;
+        child.append(Event::Notice {
+            text: format!("A call of {} waits for an answer in session {parent}.", view.tool),
+        })?;
         view.call = format!("{}/{}", self.call, view.call);
         approval.reason = format!("A delegated task asks. {}", approval.reason);
         self.session.ask(approval)
     }
 
     fn withdraw_questions(&self) {
-        let (prefix, answer) =
-            (format!("{}/", self.call), Answer { decision: Decision::Deny, reason: Some("The task ended first.".into()) });
+        let (prefix, answer) = (
+            format!("{}/", self.call),
+            Answer { decision: Decision::Deny, reason: Some("The task ended first.".into()) },
+        );
         for approval in self.session.detail().approvals.iter().filter(|it| it.view.call.starts_with(&prefix)) {
             self.session.answer(Some(&approval.view.call), answer.clone()).ok();
         }
@@ -128,14 +162,14 @@ fn last_word(child: &Session, end: u64) -> Result<Output> {
     let (store, id) = (&child.services.store, child.info().id);
     let read = |seq: u64| serde_json::from_str(&store.events(child.key, seq - 1, seq).ok()?.pop()?.json).ok();
     let mut events = (1..=end).rev().map_while(read);
-    let Some(Event::TurnEnded(ended)) = events.next() else { anyhow::bail!("Session {id} was closed before it finished.") };
-    anyhow::ensure!(ended.outcome == Outcome::Done, "Session {id} did not finish: {}", ended.error.unwrap_or_default());
+    let Some(Event::TurnEnded(ended)) = events.next() else { bail!("Session {id} was closed before it finished.") };
+    ensure!(ended.outcome == Outcome::Done, "Session {id} did not finish: {}", ended.error.unwrap_or_default());
     let reply = events.find_map(|event| if let Event::Reply(reply) = event { Some(reply.text()) } else { None });
     Ok(reply.with_context(|| format!("Session {id} gave no reply."))?.into())
 }
 
 impl Session {
     pub(super) fn parent(&self) -> Option<Arc<Parent>> {
-        self.state.lock().running.as_ref()?.parent.clone()
+        self.parent.lock().clone()
     }
 }

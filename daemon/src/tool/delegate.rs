@@ -1,4 +1,4 @@
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Result, ensure};
 use futures_util::future::BoxFuture;
 use lens_protocol::ToolKind;
 use schemars::JsonSchema;
@@ -11,7 +11,7 @@ use crate::policy::Effect;
 /// Whatever can run a prompt in a child session.
 pub trait Delegator: Send + Sync {
     /// Returns the child's last word, once the child has stopped: a cancel does not cut this short.
-    fn run(&self, prompt: String, permit: Permit) -> BoxFuture<'static, Result<Output>>;
+    fn run(&self, prompt: String, permit: Permit) -> BoxFuture<'_, Result<Output>>;
 }
 
 /// Give a self-contained task to an agent with a fresh context, and get its final reply. Calls made together run in parallel.
@@ -25,12 +25,11 @@ impl Builtin for Delegate {
     const NAME: &'static str = "delegate";
     const KIND: ToolKind = ToolKind::Delegate;
 
-    fn prepare(self, context: &Context) -> Result<Prepared> {
+    fn prepare(self, _: &Context) -> Result<Prepared> {
         ensure!(!self.prompt.trim().is_empty(), "The prompt is empty. Say what the agent should do.");
-        let delegator = context.delegator.clone().context("This turn cannot delegate.")?;
         // The child's own calls each meet the gate.
         Ok(Prepared::new(self.prompt.clone(), Effect::Own, |permit| async move {
-            let output = delegator.run(self.prompt, permit.clone()).await?;
+            let output = permit.context.delegator.run(self.prompt, permit.clone()).await?;
             Ok(Output { text: Capture::bound(&permit.context, &permit.view.call, output.text.as_bytes()), ..output })
         }))
     }

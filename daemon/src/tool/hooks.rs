@@ -23,6 +23,7 @@ const TOOL_NAMES: &[(&str, &str)] = &[
     ("read", "Read"),
     ("edit", "Edit"),
     ("write", "Write"),
+    ("pdf", "Write"),
     ("grep", "Grep"),
     ("ls", "Glob"),
     ("fetch", "WebFetch"),
@@ -49,9 +50,12 @@ pub async fn before(context: &Arc<Context>, call: &Call, effect: &Effect, mut ve
         if matches!(verdict, Verdict::Refuse(_)) {
             break;
         }
-        verdict = match run(context, hook, describe(call, effect)).await? {
+        verdict = match run(context, hook, describe(Moment::PreToolUse, call, effect)).await? {
             Ruling::Pass | Ruling::Remark(_) => verdict,
-            Ruling::Ask(why) => Verdict::Ask { reason: format!("A hook asks for approval: {why}"), always: Vec::new() },
+            Ruling::Ask(why) => {
+                let earlier = if let Verdict::Ask { reason, .. } = verdict { reason + " " } else { String::new() };
+                Verdict::Ask { reason: format!("{earlier}A hook asks for approval: {why}"), always: Vec::new() }
+            }
             Ruling::Block(why) => Verdict::Refuse(format!("A hook refused it: {why}")),
             Ruling::Broken(why) => Verdict::Refuse(why),
         };
@@ -60,15 +64,15 @@ pub async fn before(context: &Arc<Context>, call: &Call, effect: &Effect, mut ve
 }
 
 /// Adds what the hooks say of a call to its result.
-pub async fn after(context: &Arc<Context>, call: &Call, effect: &Effect, output: &mut Output) -> Result<()> {
+pub async fn after(context: &Arc<Context>, call: &Call, effect: &Effect, mut output: Output) -> Result<Output> {
     for hook in matching(context, Moment::PostToolUse, call) {
-        let mut input = describe(call, effect);
+        let mut input = describe(Moment::PostToolUse, call, effect);
         input["tool_response"] = json!({ "success": !output.failed, "text": output.text });
         if let Ruling::Remark(said) | Ruling::Block(said) = run(context, hook, input).await? {
-            output.text = with_notes(std::mem::take(&mut output.text), [format!("[A hook says: {said}]")]);
+            output.text = with_notes(output.text, [format!("[A hook says: {said}]")]);
         }
     }
-    Ok(())
+    Ok(output)
 }
 
 /// Why the model should go on, if a hook says so. `is_repeat`: one has said so before in this turn.
@@ -85,18 +89,20 @@ pub async fn at_end(context: &Arc<Context>, moment: Moment, reply: &str, is_repe
 
 fn matching<'a>(context: &'a Context, moment: Moment, call: &Call) -> Vec<&'a Hook> {
     let hooks = context.settings.config.hooks.all.iter();
-    hooks.filter(|hook| hook.moment == moment && hook.matches(&[&call.tool, &usual_name(&call.tool)])).collect()
+    hooks.filter(|hook| hook.moment == moment && hook.matches(&[&call.tool, &usual_name(moment, &call.tool)])).collect()
 }
 
-fn usual_name(tool: &str) -> String {
+fn usual_name(moment: Moment, tool: &str) -> String {
     match TOOL_NAMES.iter().find(|(own, _)| *own == tool) {
         Some((_, usual)) => (*usual).to_owned(),
+        // A guard on writes must see a deletion, but a formatter has no use for one.
+        None if tool == "del" && moment == Moment::PreToolUse => "Write".to_owned(),
         None if tool.contains("__") => format!("mcp__{tool}"),
         None => tool.to_owned(),
     }
 }
 
-fn describe(call: &Call, effect: &Effect) -> Value {
+fn describe(moment: Moment, call: &Call, effect: &Effect) -> Value {
     let mut input = call.args.clone();
     if let Effect::Read(target) | Effect::Write(target) = effect {
         input["file_path"] = json!(target.resolved);
@@ -104,7 +110,7 @@ fn describe(call: &Call, effect: &Effect) -> Value {
             call.args.get(own).inspect(|value| input[usual] = (*value).clone());
         }
     }
-    json!({ "tool": call.tool, "tool_name": usual_name(&call.tool), "tool_use_id": call.id, "tool_input": input })
+    json!({ "tool": call.tool, "tool_name": usual_name(moment, &call.tool), "tool_use_id": call.id, "tool_input": input })
 }
 
 async fn run(context: &Arc<Context>, hook: &Hook, mut input: Value) -> Result<Ruling> {
@@ -122,12 +128,14 @@ async fn run(context: &Arc<Context>, hook: &Hook, mut input: Value) -> Result<Ru
     let ruling = match ran {
         Err(error) => Ruling::Broken(failed(&format!("{error:#}"))),
         Ok(Captured { exit, stdout, stderr }) => match exit {
-            Exit::Code(0) => read_answer(context, &stdout)?,
+            Exit::Code(0) => read_answer(context, hook.moment, &stdout)?,
             Exit::Code(2) => Ruling::Block(cut(context, &stderr)),
             Exit::Code(126..) | Exit::Signal(_) => Ruling::Broken(failed(&format!("{exit}. {stderr}"))),
             // `grep -q danger && exit 2` ends in 1 when all is well.
             Exit::Code(_) if stderr.trim().is_empty() => Ruling::Pass,
-            Exit::Code(_) => context.journal.notify_once(failed(&format!("{exit}. {stderr}"))).map(|()| Ruling::Pass)?,
+            Exit::Code(_) => {
+                context.journal.notify_once(failed(&format!("{exit}. {stderr}"))).map(|()| Ruling::Pass)?
+            }
         },
     };
     if let Ruling::Broken(why) = &ruling {
@@ -152,7 +160,7 @@ async fn execute(context: &Context, hook: &Hook, input: &Value) -> Result<Captur
     ran
 }
 
-fn read_answer(context: &Context, stdout: &[u8]) -> Result<Ruling> {
+fn read_answer(context: &Context, moment: Moment, stdout: &[u8]) -> Result<Ruling> {
     let answer: Value = serde_json::from_slice(stdout).unwrap_or_default();
     let specific = &answer["hookSpecificOutput"];
     if let Some(message) = answer["systemMessage"].as_str() {
@@ -162,9 +170,13 @@ fn read_answer(context: &Context, stdout: &[u8]) -> Result<Ruling> {
     let reason = cut(context, reason.or(answer["stopReason"].as_str()).unwrap_or_default());
     Ok(match specific["permissionDecision"].as_str().or(answer["decision"].as_str()) {
         Some("deny" | "block") => Ruling::Block(reason),
-        _ if specific["updatedInput"].is_object() => {
-            Ruling::Block(format!("it wants these arguments instead: {}", cut(context, &specific["updatedInput"].to_string())))
+        _ if answer["continue"] == false && matches!(moment, Moment::PreToolUse | Moment::PostToolUse) => {
+            Ruling::Block(reason)
         }
+        _ if specific["updatedInput"].is_object() => Ruling::Block(format!(
+            "it wants these arguments instead: {}",
+            cut(context, &specific["updatedInput"].to_string())
+        )),
         Some("ask") => Ruling::Ask(reason),
         _ => specific["additionalContext"].as_str().map_or(Ruling::Pass, |news| Ruling::Remark(cut(context, news))),
     })

@@ -58,17 +58,9 @@ fn a_hundred_sessions_share_one_server_and_leave_nothing_behind() {
         .respond_with(|request| if request.said.results.is_empty() { call("test__look") } else { Reply::text("done") });
     rig.prompt(&["--tools", "read"]).ok();
     assert!(starts(&rig).is_empty());
-    let daemon = rig.daemon_pid().to_string();
-    let children = || Spawned::new(&mut rig.program("pgrep", &["-P", &daemon])).wait().stdout.lines().count();
-    let pipes = || {
-        let open = std::fs::read_dir(format!("/proc/{daemon}/fd")).into_iter().flatten().flatten();
-        let targets = open.filter_map(|entry| entry.path().read_link().ok());
-        targets
-            .filter(|target| ["pipe:", "socket:"].iter().any(|kind| target.to_string_lossy().starts_with(kind)))
-            .count()
-    };
+    let daemon = rig.daemon_pid();
     // Tokio opens one more socket when the daemon starts its first process.
-    let baseline = pipes() + 1;
+    let baseline = pipes(daemon) + 1;
     let prompt = |name: &str, value: usize| {
         Spawned::new(rig.command(&["--dev", "--prompt", "go"]).env(name, value.to_string())).wait().ok();
     };
@@ -81,7 +73,7 @@ fn a_hundred_sessions_share_one_server_and_leave_nothing_behind() {
 
     rig.configure(|config| config["mcpServers"]["test"]["idleSecs"] = json!(0.01));
     (0..3).for_each(|number| prompt("VIRTUAL_ENV", number));
-    wait_until("all is as it was", || children() == 0 && pipes() <= baseline);
+    wait_until("all is as it was", || children(&rig, daemon) == 0 && pipes(daemon) <= baseline);
     assert!(!starts(&rig).into_iter().any(is_alive));
 }
 

@@ -1,8 +1,13 @@
 //! MCP servers, skills, commands, hooks and delegation.
 
+mod commands;
+mod delegate;
+mod examples;
+mod hooks;
 mod mcp;
 mod mcp_faults;
 mod mcp_official;
+mod skills;
 
 use std::path::{Path, PathBuf};
 
@@ -48,4 +53,16 @@ fn call(tool: &str) -> Reply {
 fn notices(rig: &Rig, ran: &Ran) -> String {
     let events = rig.events(text(&ran.json()["sessionId"]));
     events.iter().filter(|event| event["type"] == "notice").map(|event| format!("{}\n", text(&event["text"]))).collect()
+}
+
+/// Zombies count.
+fn children(rig: &Rig, pid: u32) -> usize {
+    Spawned::new(&mut rig.program("pgrep", &["-P", &pid.to_string()])).wait().stdout.lines().count()
+}
+
+/// The pipes and sockets that a process has open.
+fn pipes(pid: u32) -> usize {
+    let open = std::fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten();
+    let targets = open.filter_map(|entry| entry.path().read_link().ok());
+    targets.filter(|target| ["pipe:", "socket:"].iter().any(|kind| target.to_string_lossy().starts_with(kind))).count()
 }

@@ -1,10 +1,12 @@
 use std::collections::HashMap;
 
 use jsonrpsee::core::async_trait;
-use lens_protocol::{Error, ExtensionApiServer, McpServer, McpServers, McpState, World};
+use lens_protocol::{CommandList, Error, ExtensionApiServer, McpServer, McpServers, McpState, SkillList, World};
 use serde_json::Value;
 
 use super::Caller;
+use crate::config::commands::Commands;
+use crate::config::skills::Skills;
 use crate::config::{self, Settings};
 use crate::tool::mcp;
 use crate::workspace::Workspace;
@@ -45,5 +47,27 @@ impl ExtensionApiServer for Caller {
 
     async fn remove_mcp_server(&self, name: String) -> Result<(), Error> {
         self.blocking(move |caller| config::mcp::remove(&caller.services().home, &name)).await
+    }
+
+    async fn skills(&self, world: World) -> Result<SkillList, Error> {
+        self.blocking(move |caller| {
+            let (root, mut problems) = (Workspace::around(&world.cwd)?.root, Vec::new());
+            Ok(SkillList {
+                skills: Skills::find(&caller.services().home, &world, &root, &mut problems).found,
+                problems,
+            })
+        })
+        .await
+    }
+
+    async fn custom_commands(&self, world: World) -> Result<CommandList, Error> {
+        self.blocking(move |caller| {
+            let (root, mut problems) = (Workspace::around(&world.cwd)?.root, Vec::new());
+            Ok(CommandList {
+                commands: Commands::find(&caller.services().home, &world, &root, &mut problems).list(),
+                problems,
+            })
+        })
+        .await
     }
 }
