@@ -28,6 +28,7 @@ pub fn progress(event: &Event) -> Option<String> {
             let why = if result.status == ToolStatus::NeedsPermission { "needs permission" } else { last_line };
             format!("✗ {call}: {}", one_line(why, LINE_CHARS))
         }
+        Event::Delegated { session, .. } => format!("  To follow it: lens session watch {session}"),
         Event::JobEnded { job, how } => format!("Job {} has ended: {how}.", job.id),
         Event::Changed(recorded) => {
             let (first, others) = recorded.unrecorded.split_first()?;

@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{
-    Action, Answer, Approval, Call, CallView, Job, Mode, Recorded, Reversal, Skipped, ToolResult, ToolSpec, Worktree,
+    Action, Answer, Approval, Call, CallView, DelegationEnd, Job, Mode, Recorded, Reversal, Skipped, ToolResult,
+    ToolSpec, Worktree,
 };
 
 /// The `item` of the deltas of the reply that is streaming.
@@ -62,6 +63,12 @@ pub enum Event {
     ToolStarted(CallView),
     /// Every call gets exactly one. It replaces the deltas of that call, and ends its approval.
     ToolFinished(ToolResult),
+    /// This `delegate` call is being worked on in a child session, which can be attached to.
+    Delegated {
+        call: String,
+        session: String,
+    },
+    DelegationEnded(DelegationEnd),
     /// Files that the running call changed.
     Changed(Recorded),
     Reverting(Reversal),
@@ -116,6 +123,12 @@ pub struct Prompt {
     /// The prompt's id.
     pub prompt: String,
     pub text: String,
+    /// What the model reads instead, if `text` names a custom command.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expansion: Option<String>,
+    /// The session whose model wrote it, if it is a delegated task.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parent: Option<String>,
     pub action: Action,
     pub mode: Mode,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -314,6 +327,7 @@ impl Event {
         match self {
             Self::Reply(reply) => reply.usage,
             Self::Summarised { usage, .. } => Some(*usage),
+            Self::DelegationEnded(end) => end.usage,
             _ => None,
         }
     }

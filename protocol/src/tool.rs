@@ -36,6 +36,7 @@ pub enum ToolKind {
     Run,
     Network,
     Memory,
+    Delegate,
     #[default]
     #[serde(other)]
     Other,

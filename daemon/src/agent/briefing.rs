@@ -65,7 +65,7 @@ impl Briefer {
             self.visited.clear();
             folders.extend(context.workspace.folders_down_to(&context.workspace.cwd));
             folders.extend(told.keys().filter_map(|name| name.strip_prefix(FOLDER_TOPIC)).map(Path::new));
-            sections.extend([situation(context), mode(context), own_instructions(context)]);
+            sections.extend([situation(context), mode(context), own_instructions(context), skills(turn)]);
             sections.extend(memories(turn, told.keys())?);
         }
         let unvisited = folders.into_iter().filter(|folder| self.visited.insert(folder.to_path_buf()));
@@ -137,6 +137,12 @@ fn instructions(path: &Path, limit: usize) -> Option<String> {
 fn own_instructions(context: &Context) -> Section {
     let text = instructions(&context.home.path().join("AGENTS.md"), MAX_INSTRUCTION_BYTES);
     ("user instructions".to_owned(), text.unwrap_or_default())
+}
+
+fn skills(turn: &Turn) -> Section {
+    let can_read = turn.toolbox.specs().any(|spec| spec.name == "read");
+    let index = can_read.then(|| turn.context().skills.index(turn.model.window()));
+    ("skills".to_owned(), index.unwrap_or_default())
 }
 
 fn folder_instructions(folder: &Path, turn: &Turn) -> Section {

@@ -88,12 +88,16 @@ impl History {
         if matches!(prompt.action, Action::Shell | Action::Compact) {
             return;
         }
-        self.learn_urls(&prompt.text);
+        let text = prompt.expansion.unwrap_or(prompt.text);
+        // A model composed the URLs in a delegated task.
+        if prompt.parent.is_none() {
+            self.learn_urls(&text);
+        }
         let files = prompt.files.into_iter().map(|file| match file.content {
             Content::Text(text) => Content::Text(format!("<file name={:?}>\n{text}\n</file>", file.name)),
             image => image,
         });
-        let parts: Vec<Content> = files.chain([Content::Text(prompt.text)]).collect();
+        let parts: Vec<Content> = files.chain([Content::Text(text)]).collect();
         self.bytes += parts.iter().map(content_bytes).sum::<usize>();
         self.input().parts.extend(parts);
     }
@@ -114,6 +118,11 @@ impl History {
             }
             Event::Reply(reply) => self.add_reply(reply, private),
             Event::ToolFinished(result) => self.add_result(result),
+            Event::DelegationEnded(end) => {
+                for file in end.unapproved.into_iter().filter_map(|call| call.file) {
+                    self.files.entry(file.path).or_default().digest = file.digest;
+                }
+            }
             Event::JobEnded { job, how } => {
                 let command = job.command.lines().next().unwrap_or_default();
                 let command = &command[..command.floor_char_boundary(200)];

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use anyhow::{Result, bail};
 use jiff::Timestamp;
@@ -29,9 +30,12 @@ impl Budget {
     }
 }
 
+#[derive(Clone, Default)]
 pub struct Limits {
     pub max_steps: Option<u32>,
     pub steps: u32,
+    /// The steps of the turn and of its delegated tasks together.
+    pub all_steps: Arc<AtomicU32>,
     pub budgets: Vec<Arc<Budget>>,
     /// The most that a day may cost, and whose day that is.
     pub daily: Option<(f64, TimeZone)>,
@@ -39,7 +43,7 @@ pub struct Limits {
 
 impl Limits {
     pub(super) fn take_step(&mut self) -> Result<()> {
-        if let Some(max) = self.max_steps.filter(|max| self.steps >= *max) {
+        if let Some(max) = self.max_steps.filter(|max| self.all_steps.fetch_add(1, Ordering::Relaxed) >= *max) {
             bail!(Halt::limit(format!(
                 "The limit of {max} steps was reached. Continue the session, or raise --max-steps."
             )));

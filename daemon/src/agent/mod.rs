@@ -2,6 +2,7 @@
 
 mod briefing;
 mod compaction;
+mod ending;
 mod history;
 mod limits;
 mod messages;
@@ -21,6 +22,7 @@ pub use self::history::{History, Private};
 use self::limits::Repeats;
 pub use self::limits::{Budget, Limits};
 pub use self::output::OutputSchema;
+use crate::config::hooks::Moment;
 use crate::provider::Model;
 use crate::tool::{Context, Journal, Toolbox};
 
@@ -62,6 +64,8 @@ pub struct Turn {
     pub approved: Vec<(Call, String)>,
     pub limits: Limits,
     pub schema: Option<OutputSchema>,
+    /// Which hooks run once the model is done.
+    pub ends_with: Option<Moment>,
 }
 
 impl Turn {
@@ -94,6 +98,7 @@ impl Turn {
         }
 
         let (mut repeats, mut window) = (Repeats::default(), self.model.window());
+        let mut objections = 0;
         loop {
             self.ensure_running()?;
             self.limits.take_step()?;
@@ -117,7 +122,7 @@ impl Turn {
                 continue;
             }
             // A language server is often slower than the model's last step.
-            if self.tell_of_editor_errors()? {
+            if self.tell_of_editor_errors()? || self.is_sent_back(&reply, &mut objections).await? {
                 continue;
             }
             if let Some(failures) = repairs.due(self).await? {

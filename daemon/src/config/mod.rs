@@ -1,8 +1,12 @@
 //! Settings: the user's `config.json`, and a project's once it is trusted. Read afresh for each prompt.
 
+pub mod commands;
 mod edit;
 mod file;
+pub mod hooks;
+mod markdown;
 pub mod mcp;
+pub mod skills;
 mod trust;
 
 use std::collections::BTreeMap;
@@ -30,6 +34,7 @@ pub struct Config {
     pub permissions: Permissions,
     pub search: Option<SearchConfig>,
     pub mcp_servers: mcp::Servers,
+    pub hooks: hooks::Hooks,
 }
 
 #[derive(Clone, Default, Deserialize)]
@@ -138,6 +143,7 @@ impl Settings {
         let mut settings = Self { config, rules, supplied: Vec::new(), problems: Vec::new() };
         mcp::add_project_file(&mut settings, store, project)?;
         trust::add_project_config(&mut settings, home, store, project)?;
+        settings.problems.extend(settings.config.hooks.problems());
         Ok(settings)
     }
 }

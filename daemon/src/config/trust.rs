@@ -55,6 +55,7 @@ fn effects(config: &Config) -> Vec<String> {
     }
     effects.extend(config.permissions.allow.iter().map(|rule| format!("allow `{rule}` without asking")));
     effects.extend(super::mcp::effects(&config.mcp_servers));
+    effects.extend(config.hooks.effects());
     if let Some(search) = &config.search {
         let to = search.base_url.clone().unwrap_or_else(|| format!("{:?}", search.provider));
         effects.push(format!("send web searches to {to}"));
@@ -65,6 +66,7 @@ fn effects(config: &Config) -> Vec<String> {
 /// Limits and timings stay the user's own.
 fn overlay(config: &mut Config, theirs: Config) {
     config.active_provider = theirs.active_provider.or(config.active_provider.take());
+    config.hooks.extend(theirs.hooks);
     config.search = theirs.search.or(config.search.take());
     for (name, theirs) in theirs.providers {
         let mut ours = config.providers.remove(&name).unwrap_or_default();

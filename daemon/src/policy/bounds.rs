@@ -20,6 +20,8 @@ pub struct Bounds {
     pub user_home: Option<PathBuf>,
     /// Folders in Lens's home that hold what this session made: its output and its clones.
     pub readable: Vec<PathBuf>,
+    /// Where the user's own skills are.
+    pub skills: Vec<PathBuf>,
 }
 
 impl Bounds {
@@ -43,7 +45,8 @@ impl Bounds {
     /// Why reading this has to be asked, if it has.
     pub fn read_concern(&self, target: &Target) -> Option<&'static str> {
         let is_own = self.readable.iter().any(|folder| target.resolved.starts_with(folder));
-        if is_own { None } else { self.concern(target) }
+        let is_skill = || self.skills.iter().any(|path| target.resolved.starts_with(path)) && !self.is_secret(target);
+        if is_own || is_skill() { None } else { self.concern(target) }
     }
 
     pub fn write_concern(&self, target: &Target) -> Option<&'static str> {

@@ -70,7 +70,7 @@ pub struct Policy {
     pub bounds: Bounds,
     workspace: Workspace,
     world: Arc<World>,
-    allow: RwLock<Vec<String>>,
+    allow: Arc<RwLock<Vec<String>>>,
     deny: Vec<String>,
 }
 
@@ -91,7 +91,13 @@ impl Policy {
         // Plan mode promises that nothing changes, whatever the rules allow.
         let mut allow: Vec<String> = of(true);
         allow.retain(|rule| mode != Mode::Plan || rule.starts_with("host:"));
-        Self { mode, bounds, workspace, world, allow: RwLock::new(allow), deny: of(false) }
+        Self { mode, bounds, workspace, world, allow: Arc::new(RwLock::new(allow)), deny: of(false) }
+    }
+
+    /// For a delegated task: an "always" counts for it and its parent alike, and it may read what its parent made.
+    pub fn join(&mut self, parent: &Self) {
+        self.allow = parent.allow.clone();
+        self.bounds.readable.extend_from_slice(&parent.bounds.readable);
     }
 
     pub fn add_rules(&self, rules: &[String]) {

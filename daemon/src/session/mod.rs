@@ -1,6 +1,8 @@
 //! Sessions. Each has one writer of its log, which assigns `seq`, commits, and only then publishes.
 
 mod changes;
+mod child;
+mod custom;
 mod diff;
 mod feed;
 mod fold;
@@ -83,9 +85,11 @@ pub struct Session {
     streamed: watch::Sender<()>,
     /// Held throughout an undo or the like, which waits for the disk.
     restoring: Mutex<()>,
-    secrets: Secrets,
+    secrets: Arc<Secrets>,
     jobs: Jobs,
     lookout: Lookout,
+    /// While it works on a delegated task.
+    parent: Mutex<Option<Arc<child::Parent>>>,
 }
 
 struct State {
@@ -121,7 +125,8 @@ impl Session {
             stored: watch::Sender::new(()),
             streamed: watch::Sender::new(()),
             restoring: Mutex::new(()),
-            secrets: Secrets::default(),
+            secrets: Arc::default(),
+            parent: Mutex::default(),
             jobs: Jobs::after(fold.last_job),
             state: Mutex::new(State {
                 info,
@@ -154,7 +159,9 @@ impl Session {
         let event = record.event;
         let prompt =
             if let Event::Prompt(prompt) = &event { Some((prompt.prompt.clone(), title(&prompt.text))) } else { None };
-        let (usage, private_json) = (event.usage(), private.as_ref().map(serde_json::to_string).transpose()?);
+        // A child has had its own spending counted.
+        let usage = event.usage().filter(|_| !matches!(event, Event::DelegationEnded(_)));
+        let private_json = private.as_ref().map(serde_json::to_string).transpose()?;
         let contents: Option<Vec<String>> = match &event {
             Event::Changed(recorded) => Some(content_ids(&recorded.changes).map(str::to_owned).collect()),
             Event::Reverting(reversal) => Some(content_ids(&reversal.steps).map(str::to_owned).collect()),
@@ -304,8 +311,15 @@ fn folder(home: &Home, key: SessionKey) -> PathBuf {
 }
 
 impl Journal for Session {
+    fn id(&self) -> String {
+        self.info().id
+    }
+
     fn append(&self, event: Event) -> Result<()> {
-        self.commit(&mut self.state.lock(), event, None)
+        match self.parent() {
+            Some(parent) => parent.log(self, event),
+            None => self.commit(&mut self.state.lock(), event, None),
+        }
     }
 
     fn stream(&self, item: &str, kind: DeltaKind, text: &str) {
@@ -316,6 +330,9 @@ impl Journal for Session {
     }
 
     fn ask(&self, approval: Approval) -> Result<oneshot::Receiver<Answer>> {
+        if let Some(parent) = self.parent() {
+            return parent.ask(self, approval);
+        }
         let (state, (sender, receiver)) = (&mut *self.state.lock(), oneshot::channel());
         state.answers.insert(approval.view.call.clone(), sender);
         self.commit(state, Event::ApprovalRequested(approval), None)?;
@@ -327,15 +344,19 @@ impl Journal for Session {
     }
 
     fn was_given(&self, url: &str) -> bool {
-        self.history().was_given(url)
+        self.parent().is_some_and(|parent| parent.session.was_given(url)) || self.history().was_given(url)
     }
 
     fn notify_once(&self, text: String) -> Result<()> {
+        self.parent().map(|parent| parent.session.notify_once(text.clone())).transpose()?;
         let state = &mut *self.state.lock();
         if state.notified.insert(text.clone()) { self.commit(state, Event::Notice { text }, None) } else { Ok(()) }
     }
 
     fn warn_of_overlap(&self, path: &Path) -> Result<()> {
+        if let Some(parent) = self.parent() {
+            return parent.session.warn_of_overlap(path);
+        }
         let has_changed_it = |other: &Arc<Session>| {
             let fold = &other.state.lock().fold;
             fold.is_running && fold.changes.entries.iter().any(|entry| !entry.undone && entry.change.path == path)

@@ -9,8 +9,11 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use lens_protocol::{Action, Approvals, Attachment, Call, Code, Content, Mode, Prompt, PromptOptions, Upload, World};
 use tokio_util::sync::CancellationToken;
 
+use super::child::Children;
 use super::{Services, Session};
 use crate::agent::{Budget, Limits, OutputSchema, Turn};
+use crate::config::hooks::Moment;
+use crate::config::skills::Skills;
 use crate::config::{Settings, without_bom};
 use crate::policy::{self, Bounds, Policy};
 use crate::provider::{Choice, Model};
@@ -29,6 +32,9 @@ pub struct Lineage {
     pub workspace: Workspace,
     pub world: Arc<World>,
     pub settings: Arc<Settings>,
+    pub skills: Arc<Skills>,
+    /// Faulty files that were passed over. A session names each once.
+    pub problems: Vec<String>,
     pub model: Arc<Model>,
     pub mode: Mode,
     /// The turn, or one that it descends from, is in sandbox mode.
@@ -48,9 +54,15 @@ pub struct Plan {
     pub timeout: Option<Duration>,
     /// For the user, once the turn starts.
     pub notices: Vec<String>,
+<<<<<<< 2507db2b0b3f620587f40aa330f62ceac3e217a7
     approvals: Approvals,
     verify: bool,
     limits: Limits,
+=======
+    pub(super) approvals: Approvals,
+    pub(super) limits: Limits,
+    pub(super) ends_with: Option<Moment>,
+>>>>>>> 635ff57aae4aac13a29a27de04212f1e3c025d9c
     schema: Option<OutputSchema>,
 }
 
@@ -103,8 +115,18 @@ impl Plan {
             timeout: timeout.transpose()?,
             notices,
             approvals: if parent.is_some() { Approvals::Deny } else { options.approvals },
+<<<<<<< 2507db2b0b3f620587f40aa330f62ceac3e217a7
             verify: options.verify && parent.is_none(),
             limits: Limits { max_steps: options.max_steps, steps: 0, budgets: lineage.budgets.clone(), daily },
+=======
+            limits: Limits {
+                max_steps: options.max_steps,
+                budgets: lineage.budgets.clone(),
+                daily,
+                ..Limits::default()
+            },
+            ends_with: None,
+>>>>>>> 635ff57aae4aac13a29a27de04212f1e3c025d9c
             schema: options.schema.as_ref().map(OutputSchema::new).transpose()?,
             lineage: Arc::new(lineage),
         })
@@ -125,14 +147,21 @@ impl Plan {
             lens_home: home.path().to_owned(),
             user_home: world.var("HOME").and_then(|home| Path::new(home).canonicalize().ok()),
             readable: vec![session.folder()],
+            skills: self.lineage.skills.readable.clone(),
         };
+        let mut policy = Policy::new(mode, bounds, workspace.clone(), world.clone(), &settings.rules);
+        session.parent().filter(|_| self.prompt.parent.is_some()).inspect(|parent| policy.join(&parent.context.policy));
+        let children =
+            Children { session: session.clone(), lineage: self.lineage.clone(), limits: self.limits.clone() };
         let context = Context {
             home,
             store,
             ledger,
             journal: session.clone(),
             prompt: self.prompt.prompt,
-            policy: Policy::new(mode, bounds, workspace.clone(), world.clone(), &settings.rules),
+            skills: self.lineage.skills.clone(),
+            delegator: Box::new(children),
+            policy,
             workspace,
             world,
             settings,
@@ -154,6 +183,7 @@ impl Plan {
             approved,
             limits: self.limits,
             schema: self.schema,
+            ends_with: self.ends_with,
         }
     }
 }
@@ -195,7 +225,8 @@ impl Lineage {
         if let Some(reason) = &choice.reason {
             notices.push(format!("Using {} from {}, since {reason}.", model.name, model.endpoint.provider));
         }
-        notices.extend(settings.problems.iter().cloned());
+        let mut problems = settings.problems.clone();
+        let skills = Arc::new(Skills::find(&services.home, &world, &workspace.root, &mut problems));
         let is_known = |name: &String| tools.iter().any(|tool| tool.spec().name == *name);
         if !options.tools.as_ref().is_some_and(|names| names.iter().all(is_known)) {
             let wanted = mcp::configured(&settings.config.mcp_servers, &world, &workspace.root);
@@ -208,6 +239,8 @@ impl Lineage {
             workspace,
             world: Arc::new(world),
             settings: Arc::new(settings),
+            skills,
+            problems,
             model: Arc::new(model),
             mode: options.mode,
             confined: options.mode == Mode::Sandbox,
@@ -234,6 +267,7 @@ impl Lineage {
             mode: mode.min(self.mode),
             cancel: self.cancel.child_token(),
             depth: self.depth + 1,
+            problems: Vec::new(),
             ..self.clone()
         })
     }
@@ -263,7 +297,7 @@ fn prompt(text: String, options: &PromptOptions) -> Result<Prompt> {
     let text = if options.action == Action::Resume && text.trim().is_empty() { "Carry on.".to_owned() } else { text };
     let attach = |file: &Upload| attachment(file).with_context(|| format!("Cannot attach {}", file.name));
     let files = options.files.iter().map(attach).collect::<Result<_>>()?;
-    Ok(Prompt { prompt: id, text, action: options.action, mode: options.mode, files })
+    Ok(Prompt { prompt: id, text, expansion: None, parent: None, action: options.action, mode: options.mode, files })
 }
 
 fn attachment(file: &Upload) -> Result<Attachment> {

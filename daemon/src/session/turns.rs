@@ -89,6 +89,7 @@ impl Session {
                 "Prompts held from before a restart: {held}. --resume runs them, and a cancel drops them."
             ));
         }
+        plan.notices.extend(lineage.problems.iter().filter(|it| !state.fold.notices.contains(*it)).cloned());
         for text in std::mem::take(&mut plan.notices) {
             self.commit(state, Event::Notice { text }, None)?;
         }

@@ -80,11 +80,13 @@ impl Context {
             return spec;
         }
         let bounds = &self.policy.bounds;
+        let installed = bounds.skills.iter().filter(|path| path.starts_with(&bounds.lens_home)).cloned();
+        let installed = installed.chain([bounds.lens_home.join("hooks")]);
         let reach = Reach {
             roots: bounds.roots.clone(),
             user_home: bounds.user_home.clone(),
             lens_home: bounds.lens_home.clone(),
-            readable: bounds.readable.clone(),
+            readable: bounds.readable.iter().cloned().chain(installed).collect(),
             sockets: self.home.sockets().filter_map(|socket| Some(socket.parent()?.to_owned())).collect(),
             scratch: self.journal.folder(),
         };

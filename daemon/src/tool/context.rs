@@ -8,8 +8,9 @@ use lens_protocol::{Answer, Approval, Approvals, DeltaKind, Event, Home, World};
 use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 
-use super::Jobs;
+use super::{Delegator, Jobs};
 use crate::config::Settings;
+use crate::config::skills::Skills;
 use crate::editor::Lookout;
 use crate::policy::{Policy, Target};
 use crate::store::Store;
@@ -20,6 +21,7 @@ use crate::workspace::{Workspace, paths};
 
 /// The session, as far as tools need it.
 pub trait Journal: Send + Sync {
+    fn id(&self) -> String;
     /// Stores an event, with any secret in it masked.
     fn append(&self, event: Event) -> Result<()>;
     /// Shows clients more of an unfinished item.
@@ -54,6 +56,8 @@ pub struct Context {
     pub workspace: Workspace,
     pub world: Arc<World>,
     pub settings: Arc<Settings>,
+    pub skills: Arc<Skills>,
+    pub delegator: Box<dyn Delegator>,
     pub policy: Policy,
     pub approvals: Approvals,
     /// Commands run in the sandbox.

@@ -9,7 +9,7 @@ use futures_util::stream::{self, StreamExt, TryStreamExt};
 use lens_protocol::{Approval, Approvals, Call, CallView, Decision, Event, ToolKind, ToolResult, ToolSpec, ToolStatus};
 
 use super::record::Recording;
-use super::{Context, Output, Prepared, Tool};
+use super::{Context, Output, Prepared, Tool, hooks};
 use crate::policy::{Effect, Verdict};
 use crate::store::Grant;
 
@@ -57,7 +57,7 @@ impl Toolbox {
         self.tools.iter().find(|tool| tool.spec().name == name)
     }
 
-    /// Runs calls in order, but neighbours that only read together. `approved` has, for each call, the
+    /// Runs calls in order, but neighbours that only read, or that delegate, together. `approved` has, for each call, the
     /// description that the user has said yes to; it may be empty. After a cancel, the rest are not begun.
     pub async fn run(&self, calls: &[Call], approved: &[String]) -> Result<Vec<Finished>> {
         let meant = |call: &Call| super::mcp::meant(call).filter(|_| self.tools.iter().any(|tool| !tool.is_listed()));
@@ -65,9 +65,12 @@ impl Toolbox {
             calls.iter().map(|call| meant(call).map_or(Cow::Borrowed(call), Cow::Owned)).collect();
         let kind = |index: usize| self.find(&calls[index].tool).map(|tool| tool.kind());
         let only_reads = |index: &usize| matches!(kind(*index), Some(ToolKind::Read | ToolKind::Network));
+        let delegates = |index: &usize| kind(*index) == Some(ToolKind::Delegate);
         let indices: Vec<usize> = (0..calls.len()).collect();
-        let batches: Vec<Vec<usize>> =
-            indices.chunk_by(|a, b| only_reads(a) && only_reads(b)).map(<[usize]>::to_vec).collect();
+        let batches: Vec<Vec<usize>> = indices
+            .chunk_by(|a, b| (only_reads(a) && only_reads(b)) || (delegates(a) && delegates(b)))
+            .map(<[usize]>::to_vec)
+            .collect();
         let mut finished = Vec::new();
         for batch in batches {
             if self.context.cancel.is_cancelled() {
@@ -87,6 +90,7 @@ impl Toolbox {
         let outcome = async {
             let (prepared, verdict) = self.prepare(call).await?;
             permit.view.description = prepared.description;
+            let verdict = hooks::before(&self.context, call, &prepared.effect, verdict).await?;
             if let Effect::Write(target) = &prepared.effect {
                 self.context.journal.lookout().before_write(&target.resolved, &self.context.workspace)?;
                 self.context.journal.warn_of_overlap(&target.resolved)?;
@@ -104,11 +108,11 @@ impl Toolbox {
             let running = (prepared.run)(permit.clone());
             // A write is never left half done, and a command reports what it printed until it was stopped.
             let mut output = match kind {
-                ToolKind::Write | ToolKind::Run => running.await,
+                ToolKind::Write | ToolKind::Run | ToolKind::Delegate => running.await,
                 _ => self.context.cancel.run_until_cancelled(running).await.unwrap_or_else(|| Err(permit.cancelled())),
             };
             recording.finish(&self.context, output.as_mut().ok()).await?;
-            let output = output?;
+            let output = hooks::after(&self.context, call, &prepared.effect, output?).await?;
             if let Effect::Read(target) | Effect::Write(target) = prepared.effect {
                 touched = Some(target.resolved);
             }

@@ -6,9 +6,11 @@ mod change;
 mod client;
 mod context;
 mod del;
+mod delegate;
 mod edit;
 mod gate;
 mod grep;
+pub mod hooks;
 pub mod image;
 mod jobs;
 mod ls;
@@ -36,6 +38,7 @@ use serde_json::Value;
 
 pub use self::client::ClientTools;
 pub use self::context::{Context, Journal};
+pub use self::delegate::Delegator;
 pub use self::gate::{Finished, Permit, Toolbox};
 pub use self::jobs::Jobs;
 use crate::policy::Effect;
@@ -157,6 +160,7 @@ pub fn builtins() -> Vec<Arc<dyn Tool>> {
             register::<jobs::JobCall>(),
             register::<pdf::Pdf>(),
             register::<remember::Remember>(),
+            register::<delegate::Delegate>(),
         ];
         own.into_iter().chain(web::tools()).collect()
     });

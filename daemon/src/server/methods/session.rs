@@ -74,6 +74,7 @@ impl SessionApiServer for Caller {
             workspace = inside.context("The session's worktree is gone. Run `lens worktree drop`")?;
         }
         let plan = Plan::make(self.services(), text, (workspace, world), options, parent).await?;
+        let plan = plan.customised(&self.services().home, parent.is_some())?;
         let is_owned = plan.owned;
         let (accepted, session) = self.sessions().submit(wanted, self.lend_tools(plan))?;
         if let Some((session, terminal)) = session.as_ref().zip(terminal) {

@@ -173,9 +173,19 @@ impl Launcher {
 
     /// Runs a command to its end, and returns up to `max_bytes` of stdout.
     pub async fn capture(&self, spec: &Spec, limit: Duration, max_bytes: usize) -> Result<Captured> {
+        self.capture_from(File::open("/dev/null")?.into(), spec, limit, max_bytes).await
+    }
+
+    pub async fn capture_from(
+        &self,
+        stdin: OwnedFd,
+        spec: &Spec,
+        limit: Duration,
+        max_bytes: usize,
+    ) -> Result<Captured> {
         const MAX_STDERR: usize = 64 << 10;
         let ((out_writer, mut out), (err_writer, mut err)) = (output_pipe()?, output_pipe()?);
-        let mut running = self.start(spec, [File::open("/dev/null")?.into(), out_writer, err_writer]).await?;
+        let mut running = self.start(spec, [stdin, out_writer, err_writer]).await?;
         let (mut stdout, mut stderr, name) = (Vec::new(), Vec::new(), spec.program.display());
         let (mut out_open, mut err_open) = (true, true);
         let mut deadline = std::pin::pin!(tokio::time::sleep(limit));
