@@ -125,15 +125,12 @@ impl Report {
                     recorded.unrecorded.iter().map(|file| file.path.strip_prefix(&self.root).unwrap_or(&file.path));
                 self.changes.extend(unrecorded.map(|path| ChangedFile { path: path.to_owned(), seen: true }));
             }
-<<<<<<< 2507db2b0b3f620587f40aa330f62ceac3e217a7
             Event::Verification(verification) => self.verification.clone_from(verification),
-=======
             Event::DelegationEnded(end) => self.permission_required.extend(
                 end.unapproved
                     .iter()
                     .map(|it| PermissionRequired { tool: it.call.tool.clone(), description: it.description.clone() }),
             ),
->>>>>>> 635ff57aae4aac13a29a27de04212f1e3c025d9c
             Event::JobStarted(job) => self.jobs.push(job.clone()),
             Event::JobEnded { job, .. } => self.jobs.retain(|running| running.id != job.id),
             _ => {}

@@ -85,17 +85,12 @@ impl Fold {
                 open.into_iter().for_each(|open| open.started = Some(view.clone()));
             }
             Event::ToolFinished(result) => {
-<<<<<<< 2507db2b0b3f620587f40aa330f62ceac3e217a7
-                self.approvals.retain(|approval| approval.view.call != result.view.call);
+                // A delegated task asks as `CALL/ITS_CALL`.
+                self.approvals.retain(|approval| approval.view.call.split('/').next() != Some(&result.view.call));
                 let open = self.open_calls.extract_if(.., |open| open.call.id == result.view.call).next();
                 if result.status == ToolStatus::NeedsPermission {
                     // The one call that is in no reply is Lens's own run of the checks.
                     let denied = open.map_or_else(crate::tool::verify::own_call, |open| open.call);
-=======
-                // A delegated task asks as `CALL/ITS_CALL`.
-                self.approvals.retain(|approval| approval.view.call.split('/').next() != Some(&result.view.call));
-                for open in self.open_calls.extract_if(.., |open| open.call.id == result.view.call) {
->>>>>>> 635ff57aae4aac13a29a27de04212f1e3c025d9c
                     // A model that tried twice meant it once.
                     if !self
                         .needing_permission

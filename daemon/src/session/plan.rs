@@ -54,15 +54,10 @@ pub struct Plan {
     pub timeout: Option<Duration>,
     /// For the user, once the turn starts.
     pub notices: Vec<String>,
-<<<<<<< 2507db2b0b3f620587f40aa330f62ceac3e217a7
-    approvals: Approvals,
-    verify: bool,
-    limits: Limits,
-=======
     pub(super) approvals: Approvals,
     pub(super) limits: Limits,
     pub(super) ends_with: Option<Moment>,
->>>>>>> 635ff57aae4aac13a29a27de04212f1e3c025d9c
+    verify: bool,
     schema: Option<OutputSchema>,
 }
 
@@ -115,10 +110,7 @@ impl Plan {
             timeout: timeout.transpose()?,
             notices,
             approvals: if parent.is_some() { Approvals::Deny } else { options.approvals },
-<<<<<<< 2507db2b0b3f620587f40aa330f62ceac3e217a7
             verify: options.verify && parent.is_none(),
-            limits: Limits { max_steps: options.max_steps, steps: 0, budgets: lineage.budgets.clone(), daily },
-=======
             limits: Limits {
                 max_steps: options.max_steps,
                 budgets: lineage.budgets.clone(),
@@ -126,7 +118,6 @@ impl Plan {
                 ..Limits::default()
             },
             ends_with: None,
->>>>>>> 635ff57aae4aac13a29a27de04212f1e3c025d9c
             schema: options.schema.as_ref().map(OutputSchema::new).transpose()?,
             lineage: Arc::new(lineage),
         })
