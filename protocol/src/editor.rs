@@ -12,6 +12,9 @@ use serde::{Deserialize, Serialize};
 use crate::openrpc::api;
 use crate::{Accepted, Approval, FileStatus, SessionInfo, World};
 
+pub const NO_EDITOR: &str = "No editor is attached to this workspace. Open its folder in VS Code with the Lens \
+                             extension installed, which attaches by itself. docs/editors.md covers that, and other editors.";
+
 api! {
     #[rpc(server, client)]
     /// What an editor reports. It lasts while the connection does, and is taken in the order that it was sent.

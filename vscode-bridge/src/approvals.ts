@@ -21,8 +21,12 @@ export function pendingApprovals(workspaces: Workspaces): Pending[] {
 
 /** Its folder tells the manifest whether to offer "Always Allow". */
 export function pageOf({ session, approval }: Pending): vscode.Uri {
-  const path = `/${approval.always?.length ? "always" : "once"}/Approval.${approval.diff ? "diff" : "txt"}`;
-  return vscode.Uri.from({ scheme: SCHEME, path, query: JSON.stringify([session.workspace, session.id, approval.call]) });
+  const path = `/${approval.always?.length ? "always" : "once"}/${approval.tool}.${SCHEME}`;
+  return vscode.Uri.from({
+    scheme: SCHEME,
+    path,
+    query: JSON.stringify([session.workspace, session.id, approval.call]),
+  });
 }
 
 export function approvalRow(session: SessionInfo, approval: Approval): Row {
@@ -36,7 +40,7 @@ export function approvalRow(session: SessionInfo, approval: Approval): Row {
 function describe({ session, approval: { tool, description, reason, always, diff } }: Pending): string {
   const rules = always?.length ? `"Always Allow" adds to this project's rules: ${always.join(", ")}` : "";
   const heading = `"${oneLine(session.title || session.id)}" asks to use ${tool}. ${reason}`;
-  return [heading, rules, description, diff].filter(Boolean).join("\n\n");
+  return [heading, description, diff, rules].filter(Boolean).join("\n\n");
 }
 
 export function offerApprovals(daemon: Daemon, workspaces: Workspaces): vscode.Disposable[] {
@@ -48,7 +52,9 @@ export function offerApprovals(daemon: Daemon, workspaces: Workspaces): vscode.D
     const send = async (reason?: string) => {
       await daemon.connection.call("session.answer", { ...params, answer: { decision, reason: reason || undefined } });
     };
-    await (decision === "deny" ? askAndSend({ title: "Deny", placeHolder: "What to do instead (optional)" }, send) : send());
+    await (decision === "deny"
+      ? askAndSend({ title: "Deny", placeHolder: "What to do instead (optional)" }, send)
+      : send());
   };
   const isAnswered = (input: unknown) =>
     input instanceof vscode.TabInputText && input.uri.scheme === SCHEME && !find(input.uri);

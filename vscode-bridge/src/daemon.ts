@@ -64,5 +64,7 @@ export class Daemon {
 export function explain(error: unknown): string {
   const message = error instanceof Error ? error.message : String(error);
   // The SDK names its own option.
-  return (error as LensError).code === Code.Unavailable ? message.replace("`command`", "the setting lens.path") : message;
+  return (error as LensError).code === Code.Unavailable
+    ? message.replace("`command`", "the setting lens.path")
+    : message;
 }

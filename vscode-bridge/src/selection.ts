@@ -24,7 +24,8 @@ export function reportSelection(daemon: Daemon, workspaces: Workspaces): vscode.
     const lines = editor && !editor.selection.isEmpty ? linesOf(editor.selection) : {};
     const file = editor?.document.uri.fsPath;
     // Each workspace ignores a file that is outside it.
-    for (const { root } of workspaces.all) void daemon.report("ide.context", { ide: IDE, workspace: root, file, ...lines });
+    for (const { root } of workspaces.all)
+      void daemon.report("ide.context", { ide: IDE, workspace: root, file, ...lines });
   };
   const soon = batched(DEBOUNCE_MS, send);
   return [

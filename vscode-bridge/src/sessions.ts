@@ -9,7 +9,11 @@ import { linesOf } from "./selection.js";
 import { askAndSend, command, count, grouped, oneLine, type Row, Tree } from "./ui.js";
 import { within, type Workspaces } from "./workspaces.js";
 
-const ICONS: Record<SessionState, string> = { idle: "comment-discussion", running: "loading~spin", waiting: "bell-dot" };
+const ICONS: Record<SessionState, string> = {
+  idle: "comment-discussion",
+  running: "loading~spin",
+  waiting: "bell-dot",
+};
 
 interface SessionRow extends Row {
   session: SessionInfo;
@@ -17,6 +21,8 @@ interface SessionRow extends Row {
 
 /** The terminal runs `lens` itself and no shell, so that an id is never read as a command. */
 export function openInTerminal(cwd: string, session?: string): void {
+  // VS Code would expand it as a variable.
+  if (session?.includes("${")) throw new Error(`Open this session yourself, with lens --session: ${session}`);
   const shellArgs = session === undefined ? [] : [`--session=${session}`];
   const showsIt = ({ creationOptions, exitStatus }: vscode.Terminal) => {
     const options = creationOptions as vscode.TerminalOptions;
@@ -54,7 +60,11 @@ async function askAboutSelection(daemon: Daemon, workspaces: Workspaces): Promis
     const options = { latest: true, fromEditor: true, mode: "ask", approvals: "ask" } as const;
     // The prompt may wait behind a turn, while the selection moves on.
     const text = `${question}\n\nThis is about ${subject}.`;
-    const { session } = await daemon.connection.call("session.prompt", { text, world: worldIn(workspace.root), options });
+    const { session } = await daemon.connection.call("session.prompt", {
+      text,
+      world: worldIn(workspace.root),
+      options,
+    });
     openInTerminal(workspace.root, session.id);
   });
 }
@@ -83,7 +93,11 @@ export function offerSessions(daemon: Daemon, workspaces: Workspaces): vscode.Di
       daemon.connection.call("session.cancel", { session: session.id, cwd: session.workspace }),
     ),
     command("lens.session.review", ({ session }: SessionRow) =>
-      daemon.connection.call("ide.review.open", { world: worldIn(session.workspace), session: session.id, scope: "session" }),
+      daemon.connection.call("ide.review.open", {
+        world: worldIn(session.workspace),
+        session: session.id,
+        scope: "session",
+      }),
     ),
   ];
 }

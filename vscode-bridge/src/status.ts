@@ -16,7 +16,9 @@ const CHECKS: Record<VerifyStatus, string> = {
 /** As a task, whose terminal stays open when it ends. */
 async function runChecks({ root }: Workspace): Promise<void> {
   const execution = new vscode.ProcessExecution(program(), ["verify"], { cwd: root });
-  await vscode.tasks.executeTask(new vscode.Task({ type: "process" }, vscode.TaskScope.Workspace, "verify", "lens", execution));
+  await vscode.tasks.executeTask(
+    new vscode.Task({ type: "process" }, vscode.TaskScope.Workspace, "verify", "lens", execution),
+  );
 }
 
 /** The checks of the active file's workspace, and whether any session waits for an answer. */

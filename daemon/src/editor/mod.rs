@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use anyhow::{Result, bail};
-use lens_protocol::{Code, Editor, EditorError, LineRange, Skipped};
+use lens_protocol::{Code, Editor, EditorError, LineRange, NO_EDITOR, Skipped};
 use parking_lot::Mutex;
 use tokio::sync::watch;
 
@@ -183,6 +183,15 @@ impl Editors {
             Some(Editor { id, ide, workspace, file, selection: *selection, connected: connected == Some(id) })
         };
         state.reports.iter().filter_map(describe).collect()
+    }
+
+    /// Names the editors that are attached, or fails with how to attach one.
+    pub fn require_any(&self, root: &Path) -> Result<String> {
+        let names: Vec<String> = self.list(root).into_iter().map(|editor| editor.ide).collect();
+        if names.is_empty() {
+            bail!(Code::Conflict.error(NO_EDITOR));
+        }
+        Ok(format!("Attached to this workspace: {}.", names.join(", ")))
     }
 
     pub fn pick(&self, root: &Path, editor: Option<u64>) -> Result<()> {

@@ -148,3 +148,34 @@ fn an_editor_sees_its_workspaces_sessions_change_and_answers_an_approval() {
     rig.dev(&["session", "delete", "s"]);
     until(&mut editor, "id", Value::Null);
 }
+
+#[test]
+fn the_doctor_names_the_attached_editors_or_says_how_to_attach_one() {
+    let rig = Rig::new();
+    let finding = || {
+        let checks = rig.lens(&["--dev", "doctor"]).json()["checks"].take();
+        list(&checks).iter().find(|check| check["name"] == "editor").unwrap().to_string()
+    };
+    assert_has(finding(), "limited");
+    assert_has(finding(), "with the Lens extension installed");
+    let _editor = editor(&rig, "vscode");
+    assert_has(finding(), "Attached to this workspace: vscode.");
+}
+
+#[test]
+fn the_client_in_the_manual_works() {
+    let rig = Rig::new();
+    let manual = include_str!("../../../docs/editors.md");
+    let script = manual.split("```sh\n#!/bin/sh\n").nth(1).and_then(|rest| rest.split("```").next()).unwrap();
+    assert!(script.lines().count() < 10);
+    rig.write("../client", script);
+    std::fs::create_dir(rig.root.join("bin")).unwrap();
+    std::os::unix::fs::symlink(Rig::BINARY, rig.root.join("bin/lens")).unwrap();
+    let mut command = rig.program("sh", &["-c", "PATH=$PWD/../bin:$PATH; . ../client"]);
+    let mut client = command.stdin(std::process::Stdio::piped()).spawn().unwrap();
+    std::io::Write::write_all(client.stdin.as_mut().unwrap(), b"1 2 first.rs\n3 9 src/a \"b\\.rs\n").unwrap();
+    wait_until("the second line is taken", || editors(&rig).iter().any(|editor| editor["selection"]["endLine"] == 9));
+    assert_has(told(&rig, &[]), "Active file: src/a \"b\\.rs\nSelection: lines 3-9\n");
+    assert!(client.wait().unwrap().success());
+    wait_until("the client is gone", || editors(&rig).is_empty());
+}

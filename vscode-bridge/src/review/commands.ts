@@ -5,7 +5,6 @@ import type { LineRange } from "lens-sdk/protocol";
 import * as vscode from "vscode";
 
 import { type Daemon, worldIn } from "../daemon.js";
-import { linesOf } from "../selection.js";
 import { openInTerminal } from "../sessions.js";
 import { askAndSend, command, confirm, count, unlinked } from "../ui.js";
 import type { Workspaces } from "../workspaces.js";
@@ -17,9 +16,9 @@ import { serveSides } from "./sides.js";
 
 export function offerReviews(daemon: Daemon, workspaces: Workspaces): vscode.Disposable[] {
   const reviews = new Reviews(daemon, workspaces);
-  const onPicked = (act: typeof submit) => async () => {
+  const onPicked = (act: typeof submit) => async (given?: Review) => {
     if (reviews.all.length === 0) throw new Error("No review is open.");
-    const workspace = await workspaces.pick(reviews.all.map((review) => review.workspace));
+    const workspace = given?.workspace ?? (await workspaces.pick(reviews.all.map((review) => review.workspace)));
     const review = reviews.all.find((review) => review.workspace === workspace);
     if (review) await act(daemon, reviews, review);
   };
@@ -53,14 +52,17 @@ function commentCommands({ connection }: Daemon, reviews: Reviews): vscode.Dispo
       const review = reviews.all.find((review) => review.placeOf(thread.uri));
       const place = review?.placeOf(thread.uri);
       if (!review || !place || !thread.range) throw new Error(`The review has closed. Your comment was: ${text}`);
-      const comment = new Comment(review, place, linesOf(thread.range), thread);
+      const lines = { startLine: thread.range.start.line + 1, endLine: thread.range.end.line + 1 };
+      const comment = new Comment(review, place, lines, thread);
       comment.body = text;
       reviews.keep(comment);
       return save(comment);
     }),
     command("lens.comment.edit", (comment: Comment) => comment.edit()),
     command("lens.comment.save", save),
-    command("lens.comment.discard", (comment: Comment) => (comment.stored ? comment.settle(comment.stored) : remove(comment))),
+    command("lens.comment.discard", (comment: Comment) =>
+      comment.stored ? comment.settle(comment.stored) : remove(comment),
+    ),
     command("lens.comment.delete", (it: Comment | CommentRow) => remove(it instanceof Comment ? it : it.comment)),
   ];
 }
@@ -85,11 +87,15 @@ async function submit({ connection }: Daemon, reviews: Reviews, review: Review):
   // A reverted hunk is an unsaved change, which the model could neither see nor write under.
   const unsaved = vscode.workspace.textDocuments.filter(({ isDirty, uri }) => isDirty && review.placeOf(uri));
   if (unsaved.length > 0) {
-    if (!(await confirm(`Save your changes to ${count(unsaved.length, "file")} of the review?`, "Save and Submit"))) return;
+    if (!(await confirm(`Save your changes to ${count(unsaved.length, "file")} of the review?`, "Save and Submit")))
+      return;
     const saved = await Promise.all(unsaved.map((document) => document.save()));
     if (saved.includes(false)) throw new Error("A file could not be saved, so the review is still open.");
   }
-  const box = { title: `Submit ${count(comments.length, "comment")} to Lens`, placeHolder: "An overall comment (optional)" };
+  const box = {
+    title: `Submit ${count(comments.length, "comment")} to Lens`,
+    placeHolder: "An overall comment (optional)",
+  };
   await askAndSend(box, async (summary) => {
     const params = { world: worldIn(review.root), review: review.id, summary };
     const { session, queued } = await connection.retrying(() => connection.call("ide.review.submit", params));

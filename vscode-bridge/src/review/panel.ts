@@ -55,22 +55,31 @@ function fileRow(review: Review, { path, status, from, undiffed }: ReviewedFile,
   };
 }
 
+/** As rows, since a view's own buttons show only under the pointer. */
+function actionRows(review: Review, comments: Comment[]): Row[] {
+  const row = (title: string, icon: string, command: string): Row => ({
+    label: title,
+    iconPath: new vscode.ThemeIcon(icon),
+    command: { command, title, arguments: [review] },
+  });
+  const description = `${count(comments.length, "comment")}, ${count(review.files.size, "file")}`;
+  return [
+    { ...row("Submit Review", "send", "lens.review.submit"), description },
+    row("Cancel Review", "close", "lens.review.cancel"),
+  ];
+}
+
 function rowsOf(review: Review, comments: Comment[]): Row[] {
   const on = (path: string) => comments.filter(({ place }) => place.path === path);
+  const files = [...review.files.values()].map((file) => fileRow(review, file, on(file.path)));
   // Drafts pass from one review to the next, which may lack their files.
   const strays = comments.filter(({ place }) => !review.files.has(place.path));
-  return [...[...review.files.values()].map((file) => fileRow(review, file, on(file.path))), ...strays.map(commentRow)];
+  return [...actionRows(review, comments), ...files, ...strays.map(commentRow)];
 }
 
 export function showPanel(reviews: Reviews): vscode.Disposable[] {
   const tree = new Tree("lens.review", () =>
     grouped(reviews.all.map((review) => ({ ...review.workspace, rows: rowsOf(review, reviews.commentsOf(review)) }))),
   );
-  const summary = (review: Review) =>
-    `${count(review.files.size, "file")}, ${count(reviews.commentsOf(review).length, "comment")}`;
-  const refresh = () => {
-    tree.view.message = reviews.all.map(summary).join("; ");
-    tree.refresh();
-  };
-  return [tree, reviews.onDidChange(refresh)];
+  return [tree, reviews.onDidChange(() => tree.refresh())];
 }

@@ -13,8 +13,7 @@ export interface Place {
 }
 
 export function rangeOf({ startLine, endLine }: LineRange): vscode.Range {
-  // Any character past the first makes the last line count, and VS Code cuts it to the line's length.
-  return new vscode.Range(startLine - 1, 0, endLine - 1, startLine === endLine ? 0 : 1);
+  return new vscode.Range(startLine - 1, 0, endLine - 1, 0);
 }
 
 /** One open review, and where its files are in the editor. */

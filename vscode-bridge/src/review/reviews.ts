@@ -64,7 +64,8 @@ export class Reviews {
 
   #outdated(): Workspace[] {
     const present = this.workspaces.all;
-    const differs = (it: Workspace) => !this.#known.has(it) || this.#known.get(it)?.id !== (it.overview?.review ?? undefined);
+    const differs = (it: Workspace) =>
+      !this.#known.has(it) || this.#known.get(it)?.id !== (it.overview?.review ?? undefined);
     const removed = [...this.#known.keys()].filter((workspace) => !present.includes(workspace));
     return [...present.filter((workspace) => workspace.overview && differs(workspace)), ...removed];
   }

@@ -22,16 +22,12 @@ use crate::workspace::secrets::Secrets;
 const MAX_COMMENTS: usize = 500;
 const MAX_COMMENT_BYTES: usize = 64 << 10;
 const MAX_IDLE_SESSIONS: usize = 50;
-const NO_EDITOR: &str = "No editor is attached to this workspace. Open its folder in VS Code with the Lens extension \
-                         installed, which attaches by itself. docs/editors.md covers that, and other editors.";
 
 impl Caller {
     /// It blocks.
     fn open_review(&self, world: World, id: Option<String>, scope: EditorReviewScope) -> Result<EditorReview> {
         let (services, workspace) = (self.services(), Workspace::around(&world.cwd)?.root);
-        if self.attached().list(&workspace).is_empty() {
-            bail!(Code::Conflict.error(NO_EDITOR));
-        }
+        self.attached().require_any(&workspace)?;
         let named = match (id, scope) {
             (None, EditorReviewScope::Head) => None,
             (id, _) => Some(self.changer(id, &world.cwd)?),
