@@ -31,6 +31,7 @@ pub async fn examine(services: &Services, world: &World) -> Result<Vec<Diagnosis
     found.extend([
         Diagnosis::of("sandbox", confined, Health::Limited),
         Diagnosis::of("git", spawn_blocking(move || git(&own_git)).await?, Health::Limited),
+        Diagnosis::of("editor", services.editors.require_any(&workspace.root), Health::Limited),
     ]);
     Ok(found)
 }
