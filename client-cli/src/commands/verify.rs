@@ -7,8 +7,8 @@ use anyhow::{Context, Result, bail};
 use clap::Args;
 use lens_protocol::client::{Client, Subscription};
 use lens_protocol::{
-    Progress, ProjectApiClient, Report, StageResult, StageStatus, TrustItem, Verification, VerifyApiClient, VerifyMode,
-    VerifyRequest, VerifyResult, VerifyStatus, VerifyStatusApiClient,
+    Finding, Progress, ProjectApiClient, Report, StageResult, StageStatus, TrustItem, Verification, VerifyApiClient,
+    VerifyMode, VerifyRequest, VerifyResult, VerifyStatus, VerifyStatusApiClient,
 };
 use serde::de::DeserializeOwned;
 
@@ -70,8 +70,9 @@ pub async fn run(app: &App, args: VerifyArgs) -> Result<Exit> {
     app.output.done(&result, &describe(&result))?;
     if args.browse && !app.output.json && !result.findings.is_empty() {
         let mut navigator = Navigator::new("Failed checks", result.root, result.findings);
-        if let Choice::Load(picked) = navigator.browse(&Terminal::open()?).await? {
-            crate::output::print_content(&navigator::request(&picked))?;
+        let choice = navigator.browse(&Terminal::open()?).await?;
+        if let Choice::Load(picked) = choice {
+            return hand_over(app, &picked).await;
         }
     }
     Ok(exit(&result.verification))
@@ -119,9 +120,18 @@ pub async fn follow<T: DeserializeOwned>(
     }
 }
 
+pub fn can_ask(app: &App) -> bool {
+    !app.output.json && std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
+}
+
+/// Passes on what was picked in the navigator.
+pub async fn hand_over(_app: &App, picked: &[Finding]) -> Result<Exit> {
+    crate::output::print_content(&navigator::request(picked)).map(|()| Exit::Problems)
+}
+
 /// Asks, if there is a person to ask.
 pub fn confirm(app: &App, about: &str, question: &str) -> bool {
-    if app.output.json || !std::io::stdin().is_terminal() || !std::io::stderr().is_terminal() {
+    if !can_ask(app) {
         return false;
     }
     tell(about.trim_end());

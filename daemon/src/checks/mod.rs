@@ -1,5 +1,6 @@
 //! Verification and Fallow. Both run for a model, behind the gate, and for the user, with no session.
 
+pub mod fallow;
 pub mod verify;
 
 use std::collections::VecDeque;
@@ -79,7 +80,19 @@ pub fn supply(settings: &mut Settings, store: &Store, workspace: &Workspace) -> 
     if let Some(source) = verify::Source::find(workspace)? {
         settings.admit(store, workspace.project(), &source.path, &source.text, source.effects())?;
     }
+    if let Some(own) = fallow::Own::find(workspace) {
+        settings.admit(store, workspace.project(), &own.path, &own.identity(), fallow::Own::effects())?;
+    }
     Ok(())
+}
+
+/// The words as a shell would be given them, with no more quotes than it needs.
+fn shell_line<'a>(words: impl Iterator<Item = &'a str>) -> String {
+    let quote = |word: &str| {
+        let is_plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "_-./:=@,+".contains(c));
+        if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+    };
+    words.map(quote).collect::<Vec<_>>().join(" ")
 }
 
 /// The names in the folders from the root down to the client's, and then in a few just below. Every prompt

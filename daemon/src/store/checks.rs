@@ -1,4 +1,4 @@
-//! The results of verification, each with the fingerprint of what was checked.
+//! The results of verification, each with the fingerprint of what was checked, and what Fallow last ran.
 
 use std::path::Path;
 
@@ -11,6 +11,17 @@ use super::{Store, text};
 const KEPT_PER_WORKSPACE: u32 = 100;
 
 impl Store {
+    pub fn last_fallow(&self, workspace: &Path) -> Result<Option<Vec<String>>> {
+        let sql = "SELECT args FROM last_fallow WHERE workspace = ?";
+        let stored: Option<String> = self.rows(sql, [text(workspace)], |row| row.get(0))?.pop();
+        Ok(stored.map(|json| serde_json::from_str(&json)).transpose()?)
+    }
+
+    pub fn set_last_fallow(&self, workspace: &Path, args: &[String]) -> Result<()> {
+        let sql = "INSERT OR REPLACE INTO last_fallow (workspace, args) VALUES (?, ?)";
+        self.execute(sql, params![text(workspace), serde_json::to_string(args)?]).map(drop)
+    }
+
     pub fn has_verifications(&self, workspace: &Path) -> Result<bool> {
         let sql = "SELECT 1 FROM verifications WHERE workspace = ? LIMIT 1";
         Ok(!self.rows(sql, [text(workspace)], |_| Ok(()))?.is_empty())

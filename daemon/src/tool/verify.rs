@@ -13,6 +13,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::fallow::FallowRun;
 use super::record::Recording;
 use super::{Builtin, Context, Output, Permit, Prepared, Tool, Toolbox, register};
 use crate::checks::verify::{self, News, Plan, Run};
@@ -29,9 +30,14 @@ static TOOL: LazyLock<Arc<dyn Tool>> = LazyLock::new(register::<VerifyCode>);
 
 /// The tools for the kinds of project that are near the client's folder, and those that are `named`.
 pub fn tools(workspace: &Workspace, named: &[String]) -> Vec<Arc<dyn Tool>> {
-    let is_offered = named.iter().any(|name| name == VerifyCode::NAME)
-        || names_nearby(workspace).any(|name| verify::is_marker(&name));
-    is_offered.then(|| TOOL.clone()).into_iter().collect()
+    static FALLOW: LazyLock<Arc<dyn Tool>> = LazyLock::new(register::<FallowRun>);
+    let is_named = |tool: &str| named.iter().any(|name| name == tool);
+    let (mut verifies, mut has_scripts) = (is_named(VerifyCode::NAME), is_named(FallowRun::NAME));
+    for name in names_nearby(workspace) {
+        verifies = verifies || verify::is_marker(&name);
+        has_scripts |= ["package.json", "tsconfig.json", "deno.json"].contains(&name.as_str());
+    }
+    verifies.then(|| TOOL.clone()).into_iter().chain(has_scripts.then(|| FALLOW.clone())).collect()
 }
 
 /// Run the project's tests, build and lint for the changed files. Only this records a pass.

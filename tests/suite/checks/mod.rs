@@ -1,6 +1,7 @@
 //! Verification and Fallow. These need npm, cargo, and the `fallow` in this repository's `node_modules`.
 
 mod config;
+mod fallow;
 mod profiles;
 mod stages;
 mod status;

@@ -15,7 +15,7 @@ fn commands(rig: &Rig, programs: &[&str]) -> Vec<String> {
 fn each_marker_chooses_its_commands() {
     let scripts = r#"{ "scripts": { "test": "x", "lint": "x" } }"#;
     let cases: [(&[(&str, &str)], &str); 8] = [
-        (&[("go.mod", "")], "go test ./... -count=1; go build ./...; go vet ./..."),
+        (&[("go.mod", "")], "go test ./... -count=1; go build -o /dev/null ./...; go vet ./..."),
         (&[("pyproject.toml", "")], "uv run pytest; uv run ruff check ."),
         (
             &[("pyproject.toml", "[project]\n[tool.mypy]")],

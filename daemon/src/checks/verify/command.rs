@@ -6,6 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 use lens_protocol::World;
 
+use crate::checks::shell_line;
 use crate::workspace::process::Spec;
 
 const PACKAGE_MANAGER: &str = "{packageManager}";
@@ -54,13 +55,7 @@ impl fmt::Display for Command {
         match self {
             Self::Shell(script) => formatter.write_str(script.trim()),
             Self::Program(program, args) => {
-                let is_plain = |word: &str| word.chars().all(|c| c.is_alphanumeric() || "_-./:=@,+".contains(c));
-                let quote = |word: &String| match word.as_str() {
-                    PACKAGE_MANAGER => word.clone(),
-                    plain if !plain.is_empty() && is_plain(plain) => word.clone(),
-                    _ => format!("'{}'", word.replace('\'', r"'\''")),
-                };
-                formatter.write_str(&std::iter::once(program).chain(args).map(quote).collect::<Vec<_>>().join(" "))
+                formatter.write_str(&shell_line(std::iter::once(program).chain(args).map(String::as_str)))
             }
         }
     }

@@ -31,15 +31,15 @@ const KEPT_FILES: usize = 50;
 const MAX_OUTPUT_BYTES: usize = 1 << 20;
 
 /// What a run borrows for as long as it lasts.
-struct Held {
-    site: Site,
+pub(super) struct Held {
+    pub site: Site,
     secrets: Secrets,
     launcher: Launcher,
     cancel: CancellationToken,
 }
 
 impl Held {
-    fn runner(&self) -> Runner<'_> {
+    pub fn runner(&self) -> Runner<'_> {
         let Self { site, secrets, launcher, cancel } = self;
         Runner { launcher, confine: &|spec| spec, cancel, secrets, folder: site.home.path().join("checks") }
     }
@@ -74,7 +74,7 @@ impl Caller {
         Ok(Site { home, store, ledger, workspace, world: Arc::new(world), edited })
     }
 
-    async fn hold(&self, world: World, session: Option<String>) -> Result<Held> {
+    pub(super) async fn hold(&self, world: World, session: Option<String>) -> Result<Held> {
         let hold = move |caller: &Self| {
             let site = caller.check_site(world, session)?;
             let (secrets, launcher) = (caller.secrets_of(&site.world)?, Launcher::new(Arc::new(())));
@@ -97,7 +97,7 @@ fn prune(folder: &Path) {
 }
 
 /// Sends a run's stages and then its end. If the client goes, the run is dropped, which ends its processes.
-async fn report<T: Serialize>(
+pub(super) async fn report<T: Serialize>(
     pending: PendingSubscriptionSink,
     mut stages: mpsc::UnboundedReceiver<StageResult>,
     run: impl Future<Output = Result<T>>,
