@@ -41,6 +41,8 @@ pub enum Command {
     Commit(crate::commands::commit::CommitArgs),
     /// Run the checks that the changes call for, and record the result
     Verify(crate::commands::verify::VerifyArgs),
+    /// Find dead code, duplication and complexity in JavaScript and TypeScript
+    Fallow(crate::commands::fallow::FallowArgs),
     /// Set up, list or switch model providers
     Provider(ProviderArgs),
     /// List, follow and tidy sessions
@@ -438,7 +440,7 @@ pub fn parse(mut words: Vec<OsString>) -> Result<Cli, Exit> {
         Ok(cli) if cli.command.is_some() && cli.chat != ChatArgs::default() => {
             Err(output.fail("A command's flags go after its name, as in `lens chat --prompt TEXT`.", Exit::Failed))
         }
-        Ok(cli) => Ok(cli),
+        Ok(cli) => Ok(crate::commands::fallow::reclaim_flags(cli)),
         Err(error) if output.json && error.use_stderr() => {
             let message = error.to_string();
             let cause = message.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");

@@ -20,6 +20,7 @@ pub(crate) const DESCRIPTIONS: &[fn(&mut SchemaGenerator) -> Vec<Value>] = &[
     change_methods,
     verify_methods,
     verify_status_methods,
+    fallow::fallow_methods,
     provider_methods,
     project_methods,
     extension_methods,

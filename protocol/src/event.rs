@@ -69,6 +69,10 @@ pub enum Event {
         session: String,
     },
     DelegationEnded(DelegationEnd),
+    /// The user had Lens run this outside any turn. A `changed` follows.
+    UserRan {
+        command: String,
+    },
     /// Files that the running call changed.
     Changed(Recorded),
     Reverting(Reversal),

@@ -10,6 +10,7 @@ mod editor;
 mod error;
 mod event;
 mod extension;
+pub mod fallow;
 mod finding;
 mod home;
 mod openrpc;

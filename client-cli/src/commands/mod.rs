@@ -4,6 +4,7 @@ pub mod change;
 pub mod commit;
 mod daemon;
 mod doctor;
+pub mod fallow;
 pub mod ide;
 mod manual;
 pub mod mcp;
@@ -30,6 +31,7 @@ pub async fn run(app: &App, command: Command) -> Result<Exit> {
         Command::Task(args) => chat::task(app, &args).await,
         Command::Commit(args) => workflow::conclude(app, commit::run(app, args)).await,
         Command::Verify(args) => plain(app, verify::run(app, args)).await,
+        Command::Fallow(args) => plain(app, fallow::run(app, args)).await,
         Command::Provider(args) => plain(app, provider::run(app, args)).await,
         Command::Session(command) => plain(app, session::run(app, command)).await,
         Command::Approve(args) => {

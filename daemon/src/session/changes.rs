@@ -30,6 +30,8 @@ pub struct Changes {
     pub worktree: Option<Worktree>,
     /// Changes that come now are no turn's: they were applied from a worktree.
     is_between_turns: bool,
+    /// What the next of those came from instead.
+    user_command: Option<String>,
 }
 
 impl Changes {
@@ -42,9 +44,14 @@ impl Changes {
     pub fn apply(&mut self, seq: u64, event: &Event) -> Option<String> {
         match event {
             Event::TurnEnded(_) => self.is_between_turns = true,
+            Event::UserRan { command } => {
+                (self.user_command, self.is_between_turns) = (Some(command.clone()), true);
+                return Some(format!("The user ran `{command}`, which changed files."));
+            }
             Event::Changed(recorded) => {
                 if self.is_between_turns {
-                    self.turns.push(TurnMark { seq, prompt: "(apply the worktree)".to_owned(), is_rewound: true });
+                    let prompt = self.user_command.take().unwrap_or_else(|| "(apply the worktree)".to_owned());
+                    self.turns.push(TurnMark { seq, prompt, is_rewound: true });
                 }
                 let turn = self.turns.len() as u32;
                 self.entries.extend(recorded.changes.iter().map(|change| Entry {

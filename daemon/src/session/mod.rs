@@ -2,6 +2,7 @@
 
 mod changes;
 mod child;
+mod command;
 mod custom;
 mod diff;
 mod feed;

@@ -98,6 +98,9 @@ CREATE TABLE verifications (
     UNIQUE (workspace, fingerprint)
 ) STRICT;
 
+-- The arguments of the user's last Fallow command, as JSON, for `rerun`.
+CREATE TABLE last_fallow (workspace TEXT PRIMARY KEY, args TEXT NOT NULL) STRICT, WITHOUT ROWID;
+
 -- What the user has granted a repository: `rule`s from the answer "always", and `trust` by digest.
 CREATE TABLE grants (
     repository TEXT NOT NULL,

@@ -8,6 +8,7 @@ mod context;
 mod del;
 mod delegate;
 mod edit;
+mod fallow;
 mod gate;
 mod grep;
 pub mod hooks;

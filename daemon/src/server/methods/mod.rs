@@ -6,6 +6,7 @@ mod daemon;
 mod editor;
 mod editor_review;
 mod extension;
+mod fallow;
 mod history;
 mod project;
 mod provider;
@@ -65,6 +66,7 @@ impl Caller {
             EditorReviewApiServer::into_rpc(self.clone()),
             lens_protocol::VerifyApiServer::into_rpc(self.clone()),
             lens_protocol::VerifyStatusApiServer::into_rpc(self.clone()),
+            lens_protocol::fallow::FallowApiServer::into_rpc(self.clone()),
             ProviderApiServer::into_rpc(self.clone()),
             ProjectApiServer::into_rpc(self.clone()),
             WorkflowApiServer::into_rpc(self.clone()),
