@@ -48,7 +48,10 @@ fn summary(result: &ToolResult) -> Vec<Span<'static>> {
         (Some(diff), ToolStatus::Ok, _) => {
             let body = || diff.lines().skip_while(|line| !line.starts_with("@@"));
             let [added, removed] = ['+', '-'].map(|sign| body().filter(|line| line.starts_with(sign)).count());
-            return vec![lines::span(format!("  +{added}"), theme::good()), lines::span(format!(" -{removed}"), theme::bad())];
+            return vec![
+                lines::span(format!("  +{added}"), theme::good()),
+                lines::span(format!(" -{removed}"), theme::bad()),
+            ];
         }
         (_, ToolStatus::Ok, ToolKind::Run) if count == 1 => last_line,
         (_, ToolStatus::Ok, _) => counted(count, "line"),

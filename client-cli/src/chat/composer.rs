@@ -76,7 +76,8 @@ impl Composer {
         let mut cursor = (above.len() + row, MARK_WIDTH + column);
         match &self.search {
             Some(search) => {
-                let line = Line::from(vec![lines::span("  search: ", theme::DIM), lines::span(search.text(), theme::PLAIN)]);
+                let line =
+                    Line::from(vec![lines::span("  search: ", theme::DIM), lines::span(search.text(), theme::PLAIN)]);
                 cursor = (live.len(), line.width());
                 live.push(line);
             }

@@ -62,7 +62,10 @@ pub fn echo(text: &str, width: usize, is_whole: bool) -> Vec<Line> {
     let mut texts = text.lines();
     let wrap = |text: &str| {
         let shown = &text[..text.floor_char_boundary(most.saturating_mul(width))];
-        lines::wrap(&lines::line(if shown == text { text.to_owned() } else { format!("{shown}…") }, theme::BOLD), width.saturating_sub(2))
+        lines::wrap(
+            &lines::line(if shown == text { text.to_owned() } else { format!("{shown}…") }, theme::BOLD),
+            width.saturating_sub(2),
+        )
     };
     let mut rows: Vec<Line> = texts.by_ref().take(most).flat_map(wrap).collect();
     rows.extend(Some(texts.count()).filter(|more| *more > 0).map(calls::more_lines));

@@ -17,7 +17,7 @@ pub enum Question {
     None,
     Plan,
     /// It has been printed. An answer is for this one, whatever has come since.
-    Approval(Approval, Focus),
+    Approval(Box<Approval>, Focus),
 }
 
 /// What takes the keys while an approval waits.
@@ -54,12 +54,12 @@ impl Chat<'_> {
     /// Prints the approval that is next, and drops a question that no longer stands.
     pub(super) fn pose_question(&mut self) {
         match (&self.question, self.session.detail.approvals.first()) {
-            (Question::Approval(shown, _), Some(pending)) if shown == pending => {}
+            (Question::Approval(shown, _), Some(pending)) if **shown == *pending => {}
             (_, Some(pending)) => {
                 self.flow.block(calls::approval(pending, self.flow.width));
                 self.terminal.notify("Lens needs an answer");
                 let focus = if self.composer.is_empty() { Focus::Choices } else { Focus::Draft };
-                self.question = Question::Approval(pending.clone(), focus);
+                self.question = Question::Approval(pending.clone().into(), focus);
             }
             (Question::Plan, None) if !self.session.is_busy() && self.options.mode == Mode::Plan => {}
             _ => self.question = Question::None,
@@ -90,7 +90,8 @@ impl Chat<'_> {
                 let keys = [("y", "yes"), ("n", "no"), ("a", always.as_str())];
                 let mut line = choices("Allow?", &keys[..if approval.always.is_empty() { 2 } else { 3 }]);
                 // Blank lines could push the start of a command out of sight.
-                let rows = calls::approval(approval, width).iter().map(|it| it.width().div_ceil(width).max(1)).sum::<usize>();
+                let rows =
+                    calls::approval(approval, width).iter().map(|it| it.width().div_ceil(width).max(1)).sum::<usize>();
                 line.extend((rows + 3 > height).then(|| lines::span(format!("  ↑ {rows} rows"), theme::notable())));
                 Some((lines::wrap(&line, width), None))
             }

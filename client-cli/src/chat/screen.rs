@@ -55,14 +55,17 @@ impl Chat<'_> {
             above.push(vec![spinner, lines::span(doing, theme::DIM)].into());
         }
         let (queue, label) = (&self.session.detail.queue, if self.session.is_running() { "next" } else { "held" });
-        let waiting = queue.iter().take(WAITING_SHOWN).map(|prompt| format!("{label}: {}", one_line(&prompt.text, width)));
+        let waiting =
+            queue.iter().take(WAITING_SHOWN).map(|prompt| format!("{label}: {}", one_line(&prompt.text, width)));
         let more = queue.get(WAITING_SHOWN).map(|_| format!("and {} more", queue.len() - WAITING_SHOWN));
         above.extend(waiting.chain(more).map(|text| lines::line(format!("↳ {text}"), theme::DIM)));
         above.extend(self.reminder().iter().flat_map(|line| lines::wrap(line, width)));
 
         let mut below = self.menu.rows(height / 3);
         if below.is_empty() {
-            below.push(self.hint.map_or_else(|| status::line(self), |hint| lines::line(format!("  {hint}"), theme::DIM)));
+            below.push(
+                self.hint.map_or_else(|| status::line(self), |hint| lines::line(format!("  {hint}"), theme::DIM)),
+            );
         }
         (above, below)
     }

@@ -12,7 +12,8 @@ use crate::prompt::options::{MAX_INPUT_BYTES, upload};
 
 /// The paths that follow an `@` at the start of a word. Quotes keep the spaces in one.
 fn mentions(text: &str) -> impl Iterator<Item = &str> {
-    let starts = text.match_indices('@').filter(|(at, _)| text[..*at].chars().next_back().is_none_or(char::is_whitespace));
+    let starts =
+        text.match_indices('@').filter(|(at, _)| text[..*at].chars().next_back().is_none_or(char::is_whitespace));
     starts.filter_map(|(at, _)| match text[at + 1..].strip_prefix('"') {
         Some(quoted) => quoted.split('"').next(),
         None => text[at + 1..].split(char::is_whitespace).next(),
@@ -54,7 +55,10 @@ impl Chat<'_> {
             self.ensure_connected().await?;
             let client = self.client.clone();
             tries += 1;
-            match self.wait(client.prompt(text.clone(), self.app.world(), Some(self.id()), Some(options.clone()))).await? {
+            match self
+                .wait(client.prompt(text.clone(), self.app.world(), Some(self.id()), Some(options.clone())))
+                .await?
+            {
                 Err(error) if is_gone(&error) && tries < TRIES => self.wait(client.closed()).await??,
                 accepted => break accepted?,
             }

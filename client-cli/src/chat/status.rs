@@ -43,7 +43,9 @@ fn mode(chat: &Chat) -> Item {
 
 fn model(chat: &Chat) -> Item {
     match (&chat.session.detail.turn, &chat.model) {
-        (Some(turn), choice) if chat.session.is_running() && choice.as_ref().is_none_or(|it| it.model != turn.model) => {
+        (Some(turn), choice)
+            if chat.session.is_running() && choice.as_ref().is_none_or(|it| it.model != turn.model) =>
+        {
             dim(&turn.model)
         }
         (_, choice) => {

@@ -16,9 +16,9 @@ use super::Line;
 use super::inline::Inline;
 use crate::output;
 
-/// Bracketed paste, and keys without ambiguity (Shift+Enter) where the terminal can report them.
-const MODES_ON: &str = "\x1b[?2004h\x1b[>1u";
-const MODES_OFF: &str = "\x1b[<u\x1b[?2004l\x1b[m\x1b[?25h";
+/// Bracketed paste, changes of focus, and keys without ambiguity (Shift+Enter) where the terminal can report them.
+const MODES_ON: &str = "\x1b[?2004h\x1b[?1004h\x1b[>1u";
+const MODES_OFF: &str = "\x1b[<u\x1b[?1004l\x1b[?2004l\x1b[m\x1b[?25h";
 
 // The panic hook has to know these.
 static IS_RAW: AtomicBool = AtomicBool::new(false);
@@ -45,6 +45,8 @@ pub struct Terminal {
     inline: RefCell<Inline>,
     /// How many [`FullScreen`]s there are.
     depth: Cell<usize>,
+    /// False too where the terminal does not say.
+    has_focus: Cell<bool>,
 }
 
 /// Keeps the alternate screen, so that one view can follow another without a flash.
@@ -66,7 +68,13 @@ impl Terminal {
             }));
         });
         let endings = RefCell::new([signal(SignalKind::terminate())?, signal(SignalKind::hangup())?]);
-        let terminal = Self { keys: RefCell::default(), endings, inline: RefCell::default(), depth: Cell::new(0) };
+        let terminal = Self {
+            keys: RefCell::default(),
+            endings,
+            inline: RefCell::default(),
+            depth: Cell::new(0),
+            has_focus: Cell::new(false),
+        };
         terminal.take()?;
         Ok(terminal)
     }
@@ -108,7 +116,21 @@ impl Terminal {
         if endings.iter_mut().chain(&mut keys.signals).any(|signal| signal.poll_recv(context).is_ready()) {
             return Poll::Ready(Err(Interrupted.into()));
         }
-        keys.events.poll_recv(context).map(|event| event.ok_or_else(|| Interrupted.into()))
+        loop {
+            match std::task::ready!(keys.events.poll_recv(context)) {
+                Some(event @ (Event::FocusGained | Event::FocusLost)) => {
+                    self.has_focus.set(event == Event::FocusGained)
+                }
+                event => return Poll::Ready(event.ok_or_else(|| Interrupted.into())),
+            }
+        }
+    }
+
+    /// Rings the bell and asks for a desktop notification, unless the user is known to be looking.
+    pub fn notify(&self, text: &'static str) {
+        if !self.has_focus.get() {
+            output::print(&format!("\x1b]9;{text}\x1b\\\x07")).ok();
+        }
     }
 
     /// Gives the terminal, as it was found, to a child or to plain printing while `work` runs.

@@ -33,12 +33,17 @@ pub fn styled(text: &str, base: Style) -> Line {
                 styles.pop();
                 let target = matches!(tag, TagEnd::Link | TagEnd::Image).then(|| targets.pop()).flatten();
                 let is_news = |target: &&str| line.spans.last().is_none_or(|text| text.content != *target);
-                let shown = target.as_deref().filter(is_news).map(|target| lines::span(format!(" ({target})"), theme::DIM));
+                let shown =
+                    target.as_deref().filter(is_news).map(|target| lines::span(format!(" ({target})"), theme::DIM));
                 line.extend(shown);
             }
-            Event::Code(code) if theme::accent() == theme::PLAIN => line.push_span(lines::span(format!("`{code}`"), style)),
+            Event::Code(code) if theme::accent() == theme::PLAIN => {
+                line.push_span(lines::span(format!("`{code}`"), style))
+            }
             Event::Code(code) => line.push_span(lines::span(code, style.patch(theme::accent()))),
-            Event::Text(text) if range.start == 0 => line.push_span(lines::span(text.get(LEAD.len()..).unwrap_or_default(), style)),
+            Event::Text(text) if range.start == 0 => {
+                line.push_span(lines::span(text.get(LEAD.len()..).unwrap_or_default(), style))
+            }
             Event::Text(text) | Event::InlineHtml(text) => line.push_span(lines::span(text, style)),
             _ => {}
         }

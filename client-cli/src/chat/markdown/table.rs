@@ -66,7 +66,8 @@ impl Table {
     }
 
     fn draw(&self, row: &[Line]) -> Vec<Line> {
-        let cells: Vec<Vec<Line>> = row.iter().zip(&self.widths).map(|(cell, width)| lines::wrap(cell, *width)).collect();
+        let cells: Vec<Vec<Line>> =
+            row.iter().zip(&self.widths).map(|(cell, width)| lines::wrap(cell, *width)).collect();
         let level = |level: usize| {
             let (mut line, mut owed) = (Line::default(), 0);
             for (column, cell) in cells.iter().enumerate() {

@@ -37,13 +37,16 @@ pub async fn undo(chat: &mut Chat<'_>, word: &str) -> Result<()> {
 /// Says whether the user went through with it.
 async fn take_back(chat: &mut Chat<'_>, mut options: UndoOptions) -> Result<bool> {
     let (client, cwd, session) = (chat.client.clone(), chat.app.cwd.clone(), Some(chat.id()));
-    let preview = client.undo(cwd.clone(), session.clone(), Some(UndoOptions { preview: true, ..options.clone() })).await?;
+    let preview =
+        client.undo(cwd.clone(), session.clone(), Some(UndoOptions { preview: true, ..options.clone() })).await?;
     // The answer is about this turn, whatever happens while the question is open.
     options.turn = preview.turn;
     if !preview.unconfirmed.is_empty() {
         let mut diffs = String::new();
         let is_meant = |turn: u32| Some(turn) == preview.turn || (options.onwards && Some(turn) > preview.turn);
-        for info in client.turns(cwd.clone(), session.clone()).await?.iter().filter(|it| it.files > 0 && is_meant(it.turn)) {
+        for info in
+            client.turns(cwd.clone(), session.clone()).await?.iter().filter(|it| it.files > 0 && is_meant(it.turn))
+        {
             let changes = client.changes(chat.app.world(), session.clone(), Some(info.turn)).await?.changes;
             diffs.extend(changes.into_iter().filter(|change| change.seen).map(|change| change.diff));
         }
@@ -64,7 +67,9 @@ pub async fn rewind(chat: &mut Chat<'_>, _: &str) -> Result<()> {
     ensure!(!chat.session.is_running(), "A turn is running. Wait for it, or cancel it with esc.");
     turns.reverse();
     let rows = lines::styled(&table(&turns.iter().map(turn_row).collect::<Vec<_>>()), theme::PLAIN);
-    let Some(index) = chat.terminal.show(&mut Picker::new("Go back to just before", rows)).await? else { return Ok(()) };
+    let Some(index) = chat.terminal.show(&mut Picker::new("Go back to just before", rows)).await? else {
+        return Ok(());
+    };
     let (turn, has_files) = (turns[index].turn, turns[..=index].iter().any(|turn| turn.files > 0));
     let choices = [('b', "both"), ('c', "code"), ('t', "conversation")];
     let what = if has_files { chat.terminal.ask("Take back:", &choices).await? } else { Some('t') };
@@ -81,7 +86,10 @@ pub async fn rewind(chat: &mut Chat<'_>, _: &str) -> Result<()> {
 
 pub async fn worktree(chat: &mut Chat<'_>, action: &str) -> Result<()> {
     let (world, session) = (chat.app.world(), Some(chat.id()));
-    ensure!(chat.session.detail.worktree.is_some(), "This session has no worktree. `lens --worktree` starts one that has.");
+    ensure!(
+        chat.session.detail.worktree.is_some(),
+        "This session has no worktree. `lens --worktree` starts one that has."
+    );
     match action {
         "apply" => {
             let applied = chat.client.apply_worktree(world, session).await?;

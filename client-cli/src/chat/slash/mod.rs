@@ -1,8 +1,8 @@
 //! The slash commands. One table drives them, their help and their completion.
 
 mod changes;
-mod modes;
 pub(super) mod models;
+mod modes;
 mod project;
 pub(super) mod sessions;
 

@@ -20,7 +20,8 @@ async fn choose(chat: &mut Chat<'_>, request: ModelRequest) -> Result<()> {
 
 async fn pick(chat: &Chat<'_>, title: &str, words: Vec<String>, current: Option<String>) -> Result<Option<String>> {
     let start = words.iter().position(|word| Some(word) == current.as_ref()).unwrap_or(0);
-    let mut picker = Picker::new(title, words.iter().map(|word| lines::line(word, theme::PLAIN)).collect()).starting_at(start);
+    let mut picker =
+        Picker::new(title, words.iter().map(|word| lines::line(word, theme::PLAIN)).collect()).starting_at(start);
     Ok(chat.terminal.show(&mut picker).await?.map(|index| words[index].clone()))
 }
 
@@ -52,7 +53,8 @@ pub async fn model(chat: &mut Chat<'_>, name: &str) -> Result<()> {
     let (provider, current) = chat.model.clone().map(|choice| (choice.provider, choice.model)).unzip();
     let mut model = Some(name.to_owned());
     if name.is_empty() {
-        let listed = chat.terminal.busy("Listing the models", chat.client.models(chat.app.world(), unchanged(provider)?));
+        let listed =
+            chat.terminal.busy("Listing the models", chat.client.models(chat.app.world(), unchanged(provider)?));
         let Some(models) = listed.await?.transpose()? else { return Ok(()) };
         model = pick(chat, "Model", models, current).await?;
     }

@@ -65,13 +65,17 @@ pub async fn chat(chat: &mut Chat<'_>, arguments: &str) -> Result<()> {
         ("load", name) => load(chat, named(chat, name).await?).await,
         ("list", "") => {
             let (sessions, width) = (chat.client.list(chat.app.here()).await?, chat.terminal.size().0);
-            let mut rows: Vec<_> = sessions.iter().take(LISTED).map(|it| lines::clip(row(it, &chat.id()), width)).collect();
+            let mut rows: Vec<_> =
+                sessions.iter().take(LISTED).map(|it| lines::clip(row(it, &chat.id()), width)).collect();
             let last = format!("{} in all. /chat load picks one.", counted(sessions.len(), "session"));
             rows.push(lines::line(last, theme::DIM));
             chat.print(rows)
         }
-        ("rename", title) if !title.is_empty() => {
-            let session = chat.client.rename(chat.id(), chat.app.here(), title.to_owned()).await?;
+        ("rename", title) => {
+            let title =
+                if title.is_empty() { chat.terminal.input("Title:", "").await? } else { Some(title.to_owned()) };
+            let Some(title) = title else { return Ok(()) };
+            let session = chat.client.rename(chat.id(), chat.app.here(), title).await?;
             chat.say(&format!("This session is now titled: {}", session.title))
         }
         ("delete", name) => {
