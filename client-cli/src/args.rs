@@ -174,7 +174,7 @@ pub struct ModeArgs {
     sandbox: bool,
     /// Do everything without asking
     #[arg(long, help_heading = "Permissions")]
-    force_all: bool,
+    pub force_all: bool,
 }
 
 impl ModeArgs {

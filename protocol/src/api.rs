@@ -92,6 +92,10 @@ api! {
         "session.fork" => fn fork(&self, session: String, cwd: Option<PathBuf>) -> SessionInfo;
         /// Deletes idle sessions and wipes their text from the disk. If one is busy, none is deleted.
         "session.delete" => fn delete(&self, sessions: Vec<String>, cwd: Option<PathBuf>) -> Vec<SessionInfo>;
+        /// Lists the ids of the workspace's sessions that have no turn, job or worktree, and so can be deleted.
+        "session.deletable" => fn deletable(&self, cwd: PathBuf) -> Vec<String>;
+        /// Lists up to 1,000 prompts of the workspace's chats, the latest first. A shell command starts with `!`.
+        "session.prompts" => fn prompts(&self, cwd: PathBuf) -> Vec<String>;
         /// Sums up tokens and cost over the last `days` days (30 if absent).
         "usage.report" => fn usage(&self, world: World, days: Option<u32>) -> UsageReport;
     }

@@ -184,6 +184,16 @@ impl Sessions {
         Ok(fork.info())
     }
 
+    /// The ids of the workspace's sessions that [`Self::delete`] would take. It may block.
+    pub fn deletable(&self, workspace: &Path) -> Result<Vec<String>> {
+        let is_kept = |row: &SessionRow| {
+            self.in_memory(row.key).is_some_and(|session| session.is_busy())
+                || super::worktree::folder(&self.services.home, row.key).exists()
+        };
+        let rows = self.services.store.list_sessions(Some(workspace))?;
+        Ok(rows.into_iter().filter(|row| !is_kept(row)).map(|row| row.info.id).collect())
+    }
+
     /// Deletes all of these, or if one is busy, none. It may block.
     pub fn delete(&self, rows: &[SessionRow]) -> Result<()> {
         let (_admitting, _loading) = (self.admitting.lock(), self.loading.lock());

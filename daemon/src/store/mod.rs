@@ -5,6 +5,7 @@ mod checks;
 mod events;
 mod grants;
 mod memory;
+mod prompts;
 mod reviews;
 mod search;
 mod sessions;

@@ -40,6 +40,14 @@ impl HistoryApiServer for Caller {
         .await
     }
 
+    async fn deletable(&self, cwd: PathBuf) -> Result<Vec<String>, Error> {
+        self.blocking(move |caller| caller.sessions().deletable(&root_around(&cwd))).await
+    }
+
+    async fn prompts(&self, cwd: PathBuf) -> Result<Vec<String>, Error> {
+        self.blocking(move |caller| caller.services().store.prompts(&root_around(&cwd))).await
+    }
+
     async fn usage(&self, world: World, days: Option<u32>) -> Result<UsageReport, Error> {
         self.blocking(move |caller| {
             let (zone, earlier_days) = (clock::zone(&world), i64::from(days.unwrap_or(30).clamp(1, 36_500)) - 1);
