@@ -37,6 +37,8 @@ pub struct Definition {
     pub(super) parent: Option<u32>,
     /// It is inside a function.
     pub(super) is_local: bool,
+    /// By its signature, other files cannot use it.
+    pub(super) is_private: bool,
 }
 
 impl Definition {
@@ -128,6 +130,7 @@ impl Finder<'_> {
             is_local: place.is_local || kind == Kind::Function,
             ..place
         };
+        let is_private = self.is_private(&signature, text, place);
         self.found.push(Definition {
             name: text.into(),
             signature: signature.into(),
@@ -137,12 +140,27 @@ impl Finder<'_> {
             hash: lexer::hash(text.as_bytes()),
             parent: place.parent,
             is_local: place.is_local,
+            is_private,
         });
         // These two define nothing inside a function, where most of their nodes are.
         let is_flat = matches!(self.grammar, Grammar::C | Grammar::Go) && kind != Kind::Type;
         if let Some(body) = body.filter(|_| !is_flat) {
             self.enter(body, inside);
         }
+    }
+
+    fn is_private(&self, signature: &str, name: &str, place: Place) -> bool {
+        let parent = place.parent.map(|parent| &self.found[parent as usize]);
+        let in_type = parent.is_some_and(|parent| parent.kind == Kind::Type);
+        let starts = |words: &[&str]| words.iter().any(|word| signature.starts_with(word));
+        parent.is_some_and(|parent| parent.is_private && parent.kind != Kind::Extension)
+            || match self.grammar {
+                Grammar::Rust => !in_type && !starts(&["pub", "macro_rules"]),
+                Grammar::C => starts(&["static"]) && !starts(&["static inline"]),
+                Grammar::Python => name.starts_with('_'),
+                Grammar::TypeScript | Grammar::Tsx if parent.is_none() => !starts(&["export", "declare"]),
+                _ => starts(&["private", "#"]),
+            }
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::hash::{BuildHasherDefault, Hasher};
 use std::path::Path;
 
-use super::{Definition, Kind, Mapped};
+use super::{Definition, Kind, Mapped, Outline};
 
 const BYTES_PER_TOKEN: usize = 4;
 const ROOM_FOR_NOTE: usize = 160;
@@ -100,7 +100,7 @@ fn ranked(files: &[Mapped], start: &Path, count: usize) -> Vec<Candidate> {
         let (weight, first) = (if is_aside(&mapped.path, start) { 0.02 } else { 1.0 }, candidates.len());
         let definitions = mapped.outline.definitions.iter().enumerate();
         candidates.extend(definitions.map(|(index, definition)| Candidate {
-            score: weight * score(definition, &usages[&definition.hash]),
+            score: weight * score(definition, &mapped.outline, &usages[&definition.hash]),
             file,
             index,
         }));
@@ -137,16 +137,20 @@ fn usages(files: &[Mapped]) -> Usages {
     usages
 }
 
-fn score(definition: &Definition, usage: &Usage) -> f32 {
+fn score(definition: &Definition, outline: &Outline, usage: &Usage) -> f32 {
+    let parent = definition.parent.map(|parent| &outline.definitions[parent as usize]);
     let users = usage.mentions.saturating_sub(usage.definers) as f32 / (usage.definers.max(1) as f32).powi(2);
     // A word such as `path` or `get` mostly means something else where it occurs.
     let is_distinct = definition.name.trim_matches('_').bytes().any(|byte| byte == b'_' || byte.is_ascii_uppercase());
     let users = if is_distinct { users } else { users.sqrt() / 2.0 };
+    let users = if definition.is_private { users.min(0.2) } else { users };
     let weight = match definition.kind {
         _ if definition.is_local => 0.05,
         Kind::Type => 1.5,
         Kind::Function if &*definition.name == "main" => return 1.0,
-        Kind::Function if definition.parent.is_none() => 1.0,
+        Kind::Function if parent.is_none() => 1.0,
+        // A constructor.
+        Kind::Function if parent.is_some_and(|parent| parent.name == definition.name) => 0.1,
         Kind::Function => 0.6,
         Kind::Value => 0.4,
         Kind::Declaration | Kind::Module => 0.2,
