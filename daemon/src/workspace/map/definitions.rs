@@ -1,5 +1,8 @@
 //! Finds a tree's definitions. It enters only the nodes that may hold one, which are few.
 
+use std::borrow::Cow;
+use std::ops::Range;
+
 use tree_sitter::{Node, Tree};
 
 use super::grammar::Grammar;
@@ -8,6 +11,8 @@ use super::roles::{self, Role};
 
 const DEEPEST: usize = 40;
 const LONGEST_SIGNATURE: usize = 160;
+/// Each costs a search of the tree.
+const MOST_COMMENT_MARKS: usize = 64;
 const LONGEST_NAME: usize = 200;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -117,7 +122,7 @@ impl Finder<'_> {
         let next = body.map(|body| if self.grammar == Grammar::Python { comment().unwrap_or(body) } else { body });
         let end = next.map_or(node.end_byte(), |next| next.start_byte());
         let text = String::from_utf8_lossy(&self.source[name.byte_range()]);
-        let mut signature = one_line(self.source.get(start..end).unwrap_or_default());
+        let mut signature = one_line(&self.without_comments(node, start..end));
         if self.grammar == Grammar::Go && body.is_some_and(|body| body.kind() == "interface_type") {
             signature += " interface";
         } else if name.start_byte() >= end {
@@ -149,6 +154,22 @@ impl Finder<'_> {
         }
     }
 
+    fn without_comments(&self, node: Node, range: Range<usize>) -> Cow<'_, [u8]> {
+        let whole = self.source.get(range.clone()).unwrap_or_default();
+        let mut text = Cow::Borrowed(whole);
+        let opener = if self.grammar == Grammar::Python { b'#' } else { b'/' };
+        for mark in memchr::memchr_iter(opener, whole).take(MOST_COMMENT_MARKS) {
+            let (at, room) = (range.start + mark, text.len());
+            if text[mark] != b' '
+                && let Some(found) = node.descendant_for_byte_range(at, at + 1)
+                && found.kind().ends_with("comment")
+            {
+                text.to_mut()[mark..room.min(found.end_byte() - range.start)].fill(b' ');
+            }
+        }
+        text
+    }
+
     fn is_private(&self, signature: &str, name: &str, place: Place) -> bool {
         let parent = place.parent.map(|parent| &self.found[parent as usize]);
         let in_type = parent.is_some_and(|parent| parent.kind == Kind::Type);
@@ -166,14 +187,16 @@ impl Finder<'_> {
 
 /// It is cut only between words, so that a secret in it stays whole and can be masked.
 fn one_line(text: &[u8]) -> String {
-    let mut line = String::new();
-    for word in text.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty()) {
+    // What follows another name in one declaration may start with the comma.
+    let text = text.trim_ascii_start();
+    let (mut line, text) = (String::new(), text.strip_prefix(b",").unwrap_or(text));
+    for word in text.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty() && word != b"\\") {
         if line.len() + word.len() > LONGEST_SIGNATURE {
             return line + " …";
         }
-        if word.starts_with(b")") {
+        if word.starts_with(b")") || (line.ends_with(',') && matches!(word[0], b'>' | b']')) {
             line.truncate(line.trim_end_matches(',').len());
-        } else if !line.is_empty() && !line.ends_with('(') {
+        } else if !line.is_empty() && !line.ends_with(['(', '<', '[']) {
             line.push(' ');
         }
         line += &String::from_utf8_lossy(word);

@@ -6,6 +6,7 @@ mod grammar;
 mod language;
 mod lexer;
 mod overview;
+mod rank;
 mod roles;
 mod symbol;
 mod syntax;
@@ -59,6 +60,11 @@ impl Map<'_> {
     /// The files in the languages that have a grammar.
     pub fn sources(&self) -> Vec<Mapped> {
         self.each_file(|path| self.file(path, Language::of(path).filter(|language| language.is_parsed())?).ok())
+    }
+
+    /// Any file in a language that Lens can count.
+    pub fn counted(&self, path: &Path) -> Option<Mapped> {
+        self.file(path, Language::of(path)?).ok()
     }
 
     pub fn file(&self, path: &Path, language: &'static Language) -> io::Result<Mapped> {

@@ -40,6 +40,10 @@ fn rust(node: Node) -> Option<Role> {
     match node.kind() {
         "function_item" => named(node, Kind::Function, "body"),
         "function_signature_item" => named(node, Kind::Declaration, "body"),
+        // An associated type only fills in a trait.
+        "type_item" if node.parent().and_then(|list| list.parent()).is_some_and(|it| it.kind() == "impl_item") => {
+            named(node, Kind::Declaration, "body")
+        }
         "struct_item" | "enum_item" | "union_item" | "trait_item" | "type_item" => named(node, Kind::Type, "body"),
         "const_item" | "static_item" => named(node, Kind::Value, "value"),
         "mod_item" => named(node, Kind::Module, "body"),
