@@ -105,7 +105,6 @@ fn the_reviewer_can_only_read_the_workspace() {
         .and(Reply::read("src/job.py"));
     let rig = project([calls, verdict(&[])]);
     rig.write("../outside", "private");
-    rig.mock.accept_any_request();
     rig.dev(&["review", "-p", "src"]);
     let said = rig.mock.last().said;
     assert_eq!(said.tools, ["read", "ls", "grep", "outline"]);
