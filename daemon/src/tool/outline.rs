@@ -79,14 +79,18 @@ fn overview(files: &[map::Mapped], map: &Map, tokens: usize, context: &Context) 
 
 fn sites(map: &Map, symbol: &str, context: &Context) -> Result<String> {
     let sites = map.sites(symbol)?;
-    let rows = sites.iter().map(|site| {
+    let rows = sites.found.iter().map(|site| {
         let (definition, path) = (site.definition(), context.workspace.show(&site.file.path));
         let owner = site.owner().map(|owner| format!(" (in {})", owner.name)).unwrap_or_default();
         format!("{path}:{} {}{owner}", definition.span(), definition.signature)
     });
-    Ok(if sites.is_empty() {
+    let rest = match sites.unsearched {
+        0 => String::new(),
+        files => format!("[{files} more files may define it. Narrow this with `path`, or as `Type.name`.]\n"),
+    };
+    Ok(if sites.found.is_empty() {
         "[No definition found. Fields, variants, locals and what macros make are not mapped: use `grep`.]".to_owned()
     } else {
-        fit(&rows.collect::<Vec<_>>(), context.output_limit, "`path`")
+        fit(&rows.collect::<Vec<_>>(), context.output_limit - rest.len(), "`path`") + &rest
     })
 }

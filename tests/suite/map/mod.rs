@@ -33,6 +33,45 @@ fn a_symbol_is_found_with_or_without_its_owner() {
 }
 
 #[test]
+fn a_very_common_name_stops_the_search_but_not_with_its_owner() {
+    let rig = Rig::new();
+    for file in 0..400 {
+        rig.write(format!("m{file}.rs"), format!("impl T{file} {{ fn new() {{}} }}\n"));
+    }
+    let results = rig.calls(&[], [of_symbol("new"), of_symbol("T399::new")]).ok().results();
+    assert_has(&results[0], "m0.rs:1 fn new() (in T0)\n");
+    assert_has(&results[0], "more files may define it");
+    assert_eq!(results[1], "m399.rs:1 fn new() (in T399)\n");
+}
+
+#[test]
+fn a_type_outranks_its_constructors_and_the_copies_in_tests() {
+    let rig = Rig::new();
+    rig.write("pool.h", "struct pool {\n  int size;\n};\n");
+    rig.write("Job.java", "public class Job {\n  public Job() {}\n  public void toJson() {}\n}\n");
+    for file in 0..300 {
+        let functions = (0..3).map(|function| format!("int step_{file}_{function}(struct pool *pool) {{}}\n"));
+        rig.write(format!("c/m{file}.c"), functions.collect::<String>());
+        rig.write(format!("tests/T{file}.java"), "class T { Job job; void toJson() {} }\n");
+    }
+    let overview = &rig.calls(&[], [of_path(".")]).ok().results()[0];
+    assert_has(overview, "pool.h\n  1-3 struct pool\n");
+    assert_has(overview, "1-4 public class Job\n");
+    assert_has(overview, "3 public void toJson()");
+    assert_lacks(overview, "tests/");
+}
+
+#[test]
+fn a_signature_has_no_comments_or_line_breaks() {
+    let rig = Rig::new();
+    rig.write("a.ts", "class A<\n  // Why.\n  E = '//', /* or */\n> {}\n");
+    rig.write("a.py", "def f(\n    a='#',  # Why.\n): pass\n");
+    rig.write("a.c", "#define TWICE(x) \\\n  x + x\n");
+    let results = rig.calls(&[], ["a.ts", "a.py", "a.c"].map(of_path)).ok().results();
+    assert_eq!(results, ["1-4 class A<E = '//'>\n", "1-3 def f(a='#')\n", "1-2 #define TWICE(x)\n"]);
+}
+
+#[test]
 fn ignored_files_secrets_and_the_outside_are_left_out() {
     let rig = Rig::new();
     rig.write(".gitignore", "built/\n");

@@ -16,7 +16,8 @@ playground docs vendor third generated dist";
 struct Usage {
     mentions: u32,
     definers: u32,
-    last_definer: Option<usize>,
+    /// Its place among the files, from 1.
+    last_definer: u32,
 }
 
 type Usages = HashMap<u32, Usage, BuildHasherDefault<Spread>>;
@@ -57,7 +58,13 @@ pub fn ranked(files: &[Mapped], start: &Path, count: usize) -> Vec<Candidate> {
     let by_score = |a: &Candidate, b: &Candidate| {
         b.score.total_cmp(&a.score).then_with(|| (a.file, a.index).cmp(&(b.file, b.index)))
     };
-    let mut candidates: Vec<Candidate> = Vec::new();
+    let keep_best = |candidates: &mut Vec<Candidate>| {
+        let first_dropped = candidates.select_nth_unstable_by(count, by_score).1.score;
+        candidates.truncate(count);
+        first_dropped
+    };
+    // What scores under `floor` cannot be among the best.
+    let (mut candidates, mut floor) = (Vec::new(), 0.0);
     for file in central {
         let (definitions, first) = (&files[file].outline.definitions, candidates.len());
         let stem = files[file].path.file_stem().unwrap_or_default().as_encoded_bytes();
@@ -67,8 +74,9 @@ pub fn ranked(files: &[Mapped], start: &Path, count: usize) -> Vec<Candidate> {
             let is_repeat = index.checked_sub(1).map(|before| &definitions[before]).is_some_and(|before| {
                 (before.hash, before.parent, before.kind) == (definition.hash, definition.parent, definition.kind)
             });
-            if !is_repeat {
-                candidates.push(Candidate { score: score(definition, parent, stem, &usages), file, index });
+            let score = score(definition, parent, stem, &usages);
+            if !is_repeat && score >= floor {
+                candidates.push(Candidate { score, file, index });
             }
         }
         // Each further row of one file says less than the first row of another.
@@ -76,22 +84,26 @@ pub fn ranked(files: &[Mapped], start: &Path, count: usize) -> Vec<Candidate> {
         for (place, candidate) in candidates[first..].iter_mut().enumerate() {
             candidate.score /= (place as f32 / 2.0 + 1.0).sqrt();
         }
+        if candidates.len() > 2 * count {
+            floor = keep_best(&mut candidates);
+        }
     }
-    if count < candidates.len() {
-        candidates.select_nth_unstable_by(count, by_score);
-        candidates.truncate(count);
+    if candidates.len() > count {
+        keep_best(&mut candidates);
     }
     candidates.sort_unstable_by(by_score);
     candidates
 }
 
 fn usages(files: &[Mapped], central: &[usize]) -> Usages {
-    let mut usages = Usages::default();
+    // Most names are defined more than once.
+    let definitions: usize = central.iter().map(|&file| files[file].outline.definitions.len()).sum();
+    let mut usages = Usages::with_capacity_and_hasher(definitions / 2, BuildHasherDefault::new());
     for &file in central {
         for definition in &files[file].outline.definitions {
             let usage = usages.entry(definition.hash).or_default();
             let defines = !definition.is_local && !matches!(definition.kind, Kind::Extension | Kind::Declaration);
-            if defines && usage.last_definer.replace(file) != Some(file) {
+            if defines && std::mem::replace(&mut usage.last_definer, file as u32 + 1) != file as u32 + 1 {
                 usage.definers += 1;
             }
         }
@@ -108,10 +120,12 @@ fn usages(files: &[Mapped], central: &[usize]) -> Usages {
 fn users(definition: &Definition, stem: &[u8], usages: &Usages) -> f32 {
     let usage = &usages[&definition.hash];
     let others = usage.mentions.saturating_sub(usage.definers) as f32;
-    if definition.kind == Kind::Type && letters(definition.name.as_bytes()).eq(letters(stem)) {
+    let is_namesake = || definition.kind == Kind::Type && letters(definition.name.as_bytes()).eq(letters(stem));
+    if others == 0.0 || is_namesake() {
         return others;
     }
-    let share = others / (usage.definers.max(1) as f32).powf(1.5);
+    let definers = usage.definers.max(1) as f32;
+    let share = others / (definers * definers.sqrt());
     // A word such as `path` or `get` mostly means something else where it occurs.
     let is_distinct = definition.name.trim_matches('_').bytes().any(|byte| byte == b'_' || byte.is_ascii_uppercase());
     if is_distinct { share } else { share.sqrt() }
@@ -127,16 +141,16 @@ fn score(definition: &Definition, parent: Option<&Definition>, stem: &[u8], usag
         (Kind::Function, None) if &*definition.name == "main" => return 2.0,
         (Kind::Extension, _) => return 0.0,
         // A constructor, whose users are its type's.
-        (Kind::Function, Some(parent)) if parent.name == definition.name => return 0.3,
+        (Kind::Function, Some(parent)) if parent.hash == definition.hash => return 0.3,
         (Kind::Type, _) => 1.0,
         (Kind::Function, None) => 0.8,
         // A method matters as much as its type does.
-        (Kind::Function, Some(parent)) => 0.35 * (users(parent, stem, usages) + 1.0).powf(0.15),
+        (Kind::Function, Some(parent)) => 0.35 * (users(parent, stem, usages) + 1.0).sqrt().sqrt().sqrt(),
         (Kind::Declaration, Some(_)) | (Kind::Value, _) => 0.4,
         (Kind::Declaration | Kind::Module, _) => 0.2,
     };
     // Of two that are used alike, the longer does more.
-    let length = 1.0 + ((definition.last_line - definition.first_line + 1) as f32).ln() / 5.0;
+    let length = 1.0 + (definition.last_line - definition.first_line + 1).ilog2() as f32 / 7.0;
     let users = if definition.is_private { 0.0 } else { users(definition, stem, usages) };
     weight * length * (users + 0.1).sqrt()
 }
