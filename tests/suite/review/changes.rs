@@ -78,3 +78,14 @@ fn a_merge_in_progress_stays_in_progress() {
     assert_has(asked(&rig), "+<<<<<<< HEAD");
     assert_eq!(git_state(&rig), before);
 }
+
+#[test]
+fn an_editor_is_handed_all_the_changes_or_one_sessions() {
+    let rig = project([]);
+    assert_has(rig.lens(&["review", "--ide", "--dev"]).exited(1).error(), "editor");
+    let mut editor = rig.rpc();
+    editor.call("ide.context", json!({ "ide": "vscode", "workspace": rig.repo }));
+    rig.calls(&["--edit", "--session", "s"], [Reply::write("new.txt", "a\n")]).ok();
+    let files = |flags: &[&str]| list(&rig.dev(&[&["review", "--ide"], flags].concat())["files"]).len();
+    assert_eq!([files(&[]), files(&["--session", "s"])], [2, 1]);
+}

@@ -24,7 +24,8 @@ const EXAMPLES: &str = "Examples:
   lens review                          the code in this folder
   lens review src/auth --save auth.pdf
   lens review --changes                what is not committed yet
-  lens review --base origin/main --dev --fail-on warning";
+  lens review --base origin/main --dev --fail-on warning
+  lens review --ide                    comment on the changes in your editor";
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
@@ -38,6 +39,12 @@ pub struct ReviewArgs {
     /// Only what has changed since this branch left REF, committed or not
     #[arg(long, value_name = "REF", value_parser = NonEmpty::new())]
     base: Option<String>,
+    /// Instead, open the changes in your editor, to comment on them yourself
+    #[arg(long, conflicts_with_all = ["part", "base", "save", "fail_on"])]
+    ide: bool,
+    /// With --ide: this session's changes, instead of all those against HEAD
+    #[arg(long, value_name = "ID", requires = "ide", value_parser = NonEmpty::new())]
+    session: Option<String>,
     /// Exit with 3 if a finding is this grave
     #[arg(long, value_name = "LEVEL", default_value = "error")]
     fail_on: FailOn,
@@ -84,6 +91,9 @@ pub struct Review {
 }
 
 pub async fn run(app: &App, args: ReviewArgs) -> Result<Exit> {
+    if args.ide {
+        return super::ide::open_review(app, args.session).await;
+    }
     let destination = args.save.destination(&app.cwd)?;
     let resolve =
         |part: &PathBuf| app.cwd.join(part).canonicalize().with_context(|| format!("Cannot review {}", part.display()));
