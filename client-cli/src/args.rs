@@ -43,6 +43,10 @@ pub enum Command {
     Verify(crate::commands::verify::VerifyArgs),
     /// Find dead code, duplication and complexity in JavaScript and TypeScript
     Fallow(crate::commands::fallow::FallowArgs),
+    /// Review the code or its changes, with findings that are checked against the files
+    Review(crate::commands::review::ReviewArgs),
+    /// Clone a repository, review it, and chat about it
+    Repo(crate::commands::repo::RepoArgs),
     /// Set up, list or switch model providers
     Provider(ProviderArgs),
     /// List, follow and tidy sessions

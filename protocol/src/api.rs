@@ -21,6 +21,7 @@ pub(crate) const DESCRIPTIONS: &[fn(&mut SchemaGenerator) -> Vec<Value>] = &[
     verify_methods,
     verify_status_methods,
     fallow::fallow_methods,
+    analysis_methods,
     provider_methods,
     project_methods,
     extension_methods,

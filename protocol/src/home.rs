@@ -43,6 +43,11 @@ impl Home {
         self.0.join("lens.db")
     }
 
+    /// Holds what `lens repo` has cloned. Nothing there counts as settings or instructions.
+    pub fn repos(&self) -> PathBuf {
+        self.0.join("repos")
+    }
+
     pub fn log(&self) -> PathBuf {
         self.0.join("daemon.log")
     }

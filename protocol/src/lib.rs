@@ -1,5 +1,6 @@
 //! What the daemon and its clients agree on: wire types, the API, where the socket is, and a client.
 
+mod analysis;
 mod api;
 mod change;
 mod checks;
@@ -23,6 +24,7 @@ mod session;
 mod tool;
 mod workflow;
 
+pub use analysis::*;
 pub use api::*;
 pub use change::*;
 pub use checks::*;

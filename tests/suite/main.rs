@@ -13,6 +13,7 @@ mod history;
 mod instructions;
 mod map;
 mod providers;
+mod review;
 mod robustness;
 mod rpc;
 mod safety;

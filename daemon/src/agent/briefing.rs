@@ -149,7 +149,8 @@ fn folder_instructions(folder: &Path, turn: &Turn) -> Section {
     // In bytes, a quarter of the window: a small model needs the rest for its work.
     let limit = MAX_INSTRUCTION_BYTES.min(turn.model.window() as usize);
     let read = |name: &str| {
-        let named = Some(folder.join(name)).filter(|path| path.is_file())?;
+        let is_strangers = turn.context().workspace.repository.starts_with(turn.context().home.repos());
+        let named = Some(folder.join(name)).filter(|path| !is_strangers && path.is_file())?;
         let target = Target { resolved: paths::resolve(&named).ok()?, named };
         // A link in a cloned repository must not send the model a file from elsewhere.
         turn.context().policy.bounds.read_concern(&target).is_none().then(|| instructions(&target.resolved, limit))?

@@ -32,6 +32,7 @@ impl Shelf {
         let others = user_home.iter().flat_map(|home| agents.iter().map(|agent| home.join(agent)));
         let own = std::iter::once(home.path().to_owned()).chain(others).map(|folder| (folder, None));
         let supplied = [".lens"].iter().chain(agents).map(|folder| (root.join(folder), Some(root.to_owned())));
+        let supplied = supplied.filter(|_| !root.starts_with(home.repos()));
         let mut shelves: Vec<Self> = Vec::new();
         for (folder, supplier) in own.chain(supplied) {
             let path = folder.join(name);

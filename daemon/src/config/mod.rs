@@ -141,8 +141,10 @@ impl Settings {
         let mut rules: Vec<Rule> = stored.map(|rule| Rule { rule, allow: true, file: None }).collect();
         rules.extend(config.permissions.rules(&home.config()));
         let mut settings = Self { config, rules, supplied: Vec::new(), problems: Vec::new() };
-        mcp::add_project_file(&mut settings, store, project)?;
-        trust::add_project_config(&mut settings, home, store, project)?;
+        if !project.repository.starts_with(home.repos()) {
+            mcp::add_project_file(&mut settings, store, project)?;
+            trust::add_project_config(&mut settings, home, store, project)?;
+        }
         settings.problems.extend(settings.config.hooks.problems());
         Ok(settings)
     }

@@ -42,6 +42,8 @@ pub use self::context::{Context, Journal};
 pub use self::delegate::Delegator;
 pub use self::gate::{Finished, Permit, Toolbox};
 pub use self::jobs::Jobs;
+pub use self::pdf::render::render as render_pdf;
+pub use self::web::checkout::Partial;
 use crate::policy::Effect;
 
 pub trait Tool: Send + Sync {

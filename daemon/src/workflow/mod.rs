@@ -6,6 +6,8 @@
 pub mod commit;
 pub mod doctor;
 pub mod patch;
+pub mod repo;
+pub mod review;
 
 use anyhow::{Result, bail};
 use lens_protocol::{Approvals, Attachment, Code, Content, Event, Mode, ModelRequest, Outcome, PromptOptions, World};

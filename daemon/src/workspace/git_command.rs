@@ -31,7 +31,7 @@ const INERT: &[&str] = &[
 ];
 
 /// What a git hook that called Lens has set to point at its own repository.
-const OF_ANOTHER_REPOSITORY: &[&str] = &[
+pub const OF_ANOTHER_REPOSITORY: &[&str] = &[
     "GIT_DIR",
     "GIT_WORK_TREE",
     "GIT_INDEX_FILE",
@@ -69,6 +69,11 @@ impl Git {
         let mut world = World { cwd: folder.to_owned(), ..world.clone() };
         world.env.retain(|name, _| !OF_ANOTHER_REPOSITORY.contains(&name.as_str()));
         Self { world, launcher: Launcher::new(Arc::new(())), no_filters: OnceLock::new() }
+    }
+
+    pub fn with_var(mut self, name: &str, path: &Path) -> Self {
+        self.world.env.insert(name.to_owned(), path.display().to_string());
+        self
     }
 
     pub fn output(&self, args: &[&str]) -> Result<Vec<u8>> {

@@ -1,5 +1,6 @@
 //! The API, one file for each of its traits.
 
+mod analysis;
 mod change;
 mod checks;
 mod daemon;
@@ -67,6 +68,7 @@ impl Caller {
             lens_protocol::VerifyApiServer::into_rpc(self.clone()),
             lens_protocol::VerifyStatusApiServer::into_rpc(self.clone()),
             lens_protocol::fallow::FallowApiServer::into_rpc(self.clone()),
+            lens_protocol::AnalysisApiServer::into_rpc(self.clone()),
             ProviderApiServer::into_rpc(self.clone()),
             ProjectApiServer::into_rpc(self.clone()),
             WorkflowApiServer::into_rpc(self.clone()),

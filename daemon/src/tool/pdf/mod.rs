@@ -1,4 +1,4 @@
-mod render;
+pub mod render;
 
 use anyhow::{Result, anyhow};
 use lens_protocol::ToolKind;

@@ -34,19 +34,43 @@ pub struct Remote {
     pub shallow: bool,
 }
 
+/// Where a clone is made, so that it appears in its place whole or not at all.
+pub struct Partial(tempfile::TempDir);
+
+impl Partial {
+    /// The clone's name in [`Self::parent`].
+    pub const NAME: &str = "clone";
+
+    pub fn beside(folder: &Path) -> Result<Self> {
+        let parent = folder.parent().context("the folder has no parent")?;
+        create_private_dir(parent)?;
+        Ok(Self(tempfile::Builder::new().prefix(".partial-").tempdir_in(parent)?))
+    }
+
+    pub fn parent(&self) -> &Path {
+        self.0.path()
+    }
+
+    pub fn finish(self, folder: &Path) -> Result<()> {
+        match std::fs::rename(self.parent().join(Self::NAME), folder) {
+            // Another call for the same repository came first.
+            Err(_) if folder.join(".git").exists() => Ok(()),
+            renamed => Ok(renamed?),
+        }
+    }
+}
+
 /// Clones the default branch, without submodules. `folder` appears whole or not at all.
 pub async fn checkout(remote: &Remote, folder: &Path, world: &World, launcher: &Launcher) -> Result<()> {
-    let parent = folder.parent().context("the folder has no parent")?;
-    create_private_dir(parent)?;
-    let scratch = tempfile::Builder::new().prefix(".partial-").tempdir_in(parent)?;
+    let partial = Partial::beside(folder)?;
     let pin = pin(remote);
     let settings = SETTINGS.iter().copied().chain(pin.as_deref());
     let mut args: Vec<&str> = settings.flat_map(|setting| ["-c", setting]).collect();
     args.extend(["clone", "--quiet", "--template=", "--single-branch", "--no-tags"]);
     args.extend(remote.shallow.then_some("--depth=1"));
-    args.extend(["--", remote.url.as_str(), "clone"]);
+    args.extend(["--", remote.url.as_str(), Partial::NAME]);
     let mut spec = Spec::new("git", &args, world)?;
-    scratch.path().clone_into(&mut spec.cwd);
+    partial.parent().clone_into(&mut spec.cwd);
     spec.env.retain(|name, _| INHERITED.contains(&name.as_str()));
     spec.env.extend(Route::to(&remote.url, world).proxy().map(|proxy| ("all_proxy".to_owned(), proxy.to_owned())));
     if let Some(file) = world.var("SSL_CERT_FILE") {
@@ -54,11 +78,7 @@ pub async fn checkout(remote: &Remote, folder: &Path, world: &World, launcher: &
     }
     let ran = launcher.capture(&spec.with_env(ISOLATED), TIME_LIMIT, 1 << 20).await?;
     ensure!(ran.exit.success(), "git ended with {}: {}", ran.exit, ran.stderr.trim());
-    match std::fs::rename(scratch.path().join("clone"), folder) {
-        // Another call for the same repository came first.
-        Err(_) if folder.join(".git").exists() => Ok(()),
-        renamed => Ok(renamed?),
-    }
+    partial.finish(folder)
 }
 
 fn pin(remote: &Remote) -> Option<String> {
