@@ -2,11 +2,6 @@
 
 use super::*;
 
-fn select(rig: &Rig, editor: &mut Rpc, name: &str, file: &str) -> Value {
-    editor
-        .call("ide.context", json!({ "ide": name, "workspace": rig.repo, "file": file, "startLine": 3, "endLine": 9 }))
-}
-
 fn told(rig: &Rig, flags: &[&str]) -> String {
     rig.calls(flags, []).ok();
     last_said(rig)

@@ -1,5 +1,6 @@
 //! Editors, played by a plain client of the socket. vscode-bridge/test drives the real one.
 
+mod chat;
 mod context;
 mod review;
 mod writes;
@@ -11,6 +12,11 @@ fn editor(rig: &Rig, name: &str) -> Rpc {
     let mut editor = rig.rpc();
     editor.call("ide.context", json!({ "ide": name, "workspace": rig.repo }));
     editor
+}
+
+fn select(rig: &Rig, editor: &mut Rpc, name: &str, file: &str) -> Value {
+    editor
+        .call("ide.context", json!({ "ide": name, "workspace": rig.repo, "file": file, "startLine": 3, "endLine": 9 }))
 }
 
 fn editors(rig: &Rig) -> Vec<Value> {
