@@ -78,6 +78,7 @@ export class Rig {
     const flags = [...places, "--bind-addr", "127.0.0.1:0", "--auth", "none", ...off.map((it) => `--disable-${it}`)];
     const server = spawn("code-server", flags, { env: this.env, detached: true, stdio: ["ignore", "pipe", "pipe"] });
     this.#server = server;
+    process.once("exit", () => this.#killServer());
     createInterface(server.stdout).on("line", (line) => (this.url ||= /listening on (http:\S+)/.exec(line)?.[1] ?? ""));
     let complaints = "";
     server.stderr.on("data", (chunk) => (complaints += chunk));
@@ -101,15 +102,17 @@ export class Rig {
 
   async stop(): Promise<void> {
     await this.browser?.close();
-    if (this.#server?.pid && this.#server.exitCode === null) {
-      // Its whole group, or an extension host would start the daemon again.
-      process.kill(-this.#server.pid, "SIGKILL");
-      await once(this.#server, "exit");
-    }
+    if (this.#killServer() && this.#server) await once(this.#server, "exit");
     this.daemon.close();
     this.model.stop();
     await new Folder(this, this.root).lens("daemon", "stop");
     rmSync(this.root, { recursive: true, maxRetries: 10 });
+  }
+
+  /** Its whole group, or an extension host would start the daemon again. Says whether it was running. */
+  #killServer(): boolean {
+    const { pid, exitCode, signalCode } = this.#server ?? {};
+    return pid !== undefined && exitCode === null && signalCode === null && process.kill(-pid, "SIGKILL");
   }
 }
 

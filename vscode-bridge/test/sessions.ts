@@ -6,7 +6,7 @@ import { type Rig, until } from "./rig.js";
 import { Window } from "./window.js";
 
 export function testSessions(rig: Rig): void {
-  test("approvals are answered, and a question opens its session in a terminal", async (t) => {
+  test("approvals are answered, and a session goes on in the terminal", async (t) => {
     const app = await rig.repository("app", { "main.txt": "one\ntwo\nthree\n" });
     const window = await Window.open(rig, t, app.path);
     await window.command("Lens: Focus on Sessions View");
@@ -40,7 +40,16 @@ export function testSessions(rig: Rig): void {
       await until("the model is asked", () => rig.model.heard[asked]),
       /Which language\?.*main.txt, lines 2-3/s,
     );
-    await window.page.locator(".xterm-rows", { hasText: "It is French." }).waitFor();
+    await window.page.locator(".xterm-rows", { hasText: /It is French\..*main.txt:2-3/s }).waitFor();
+
+    await window.page.locator(".terminal.xterm.focus").waitFor();
+    await window.page.keyboard.type("/ide-review session");
+    await window.press("Enter");
+    await window.comment("new", ["deux"], "Why not German?");
+    rig.model.script.push("Here is my plan.");
+    await window.row("Submit Review").click();
+    await window.answer("Submit 1 comment", "");
+    await window.page.locator(".xterm-rows", { hasText: /Why not German\?.*Here is my plan\./s }).waitFor();
   });
 
   test("the status bar shows a missing program, and then the checks", async (t) => {

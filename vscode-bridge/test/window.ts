@@ -28,7 +28,7 @@ export class Window {
   }
 
   async untilReady(): Promise<void> {
-    await this.page.locator(".activitybar").getByRole("tab", { name: "Lens" }).waitFor();
+    await this.status("Lens:").first().waitFor();
   }
 
   async screenshot(name: string): Promise<void> {

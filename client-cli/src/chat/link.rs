@@ -99,6 +99,7 @@ impl Chat<'_> {
         if self.records.is_none() || !self.client.is_connected() {
             let app = self.app;
             self.client = Rc::new(self.wait(app.connect()).await??);
+            self.editor = super::EditorWatch::new(&self.client, app.cwd.clone());
             let info = &self.session.detail.info;
             (self.records, self.session.clients) = (Some(records(&self.client, info, info.last_seq, true)), 1);
         }

@@ -2,6 +2,7 @@
 
 mod calls;
 mod composer;
+mod editor;
 mod flow;
 mod keys;
 mod link;
@@ -24,6 +25,7 @@ use lens_protocol::client::{Client, RpcError, explain};
 use lens_protocol::{Action, Event, Mode, ModelChoice, Outcome, PromptOptions, Record, ToolStatus};
 
 use self::composer::Composer;
+use self::editor::EditorWatch;
 use self::flow::Flow;
 use self::link::Records;
 use self::menu::Menu;
@@ -51,6 +53,7 @@ pub struct Chat<'a> {
     after_plan: Mode,
     /// Nothing, while there is no daemon.
     records: Option<Records>,
+    editor: EditorWatch,
     flow: Flow,
     composer: Composer,
     menu: Menu,
@@ -121,6 +124,7 @@ impl Chat<'_> {
                 }
                 Ok(())
             }
+            () = self.editor.changed() => Ok(()),
             () = async { tokio::time::sleep(pause.unwrap_or_default()).await }, if pause.is_some() => {
                 self.look_for_daemon().await
             }

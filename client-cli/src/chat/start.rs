@@ -77,6 +77,7 @@ impl<'a> Chat<'a> {
         Ok(Self {
             app,
             terminal,
+            editor: super::EditorWatch::new(&client, app.cwd.clone()),
             client,
             session: Standing::new(detail),
             after_plan: options.mode.max(Mode::Ask),

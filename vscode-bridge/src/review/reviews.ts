@@ -72,7 +72,8 @@ export class Reviews {
 
   async #load(workspace: Workspace): Promise<void> {
     const isPresent = this.workspaces.all.includes(workspace);
-    const stored = isPresent ? await this.daemon.connection.call("ide.review.get", { cwd: workspace.root }) : null;
+    const hasOne = isPresent && workspace.overview?.review;
+    const stored = hasOne ? await this.daemon.connection.call("ide.review.get", { cwd: workspace.root }) : null;
     const [wasKnown, former] = [this.#known.has(workspace), this.#known.get(workspace)];
     if (stored && stored.id === former?.id) return;
     const review = stored ? new Review(workspace, stored, this.workspaces) : undefined;

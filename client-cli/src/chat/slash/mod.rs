@@ -14,7 +14,7 @@ use futures_util::future::LocalBoxFuture;
 use lens_protocol::World;
 use lens_protocol::client::Client;
 
-use super::{Chat, keys};
+use super::{Chat, editor, keys};
 use crate::output::Exit;
 use crate::ui::{Line, lines, theme};
 
@@ -70,6 +70,9 @@ const COMMANDS: &[Command] = commands! {
     "jobs", "[stop ID]", "List background commands, or stop one", project::jobs, project::job_arguments;
     "usage", "", "Show tokens and cost", project::usage;
     "trust", "", "Review what this project supplies", project::trust;
+
+    "ide", "[off]", "Pick the editor to follow, or disconnect", editor::ide, editor::ide_arguments;
+    "ide-review", "[session]", "Comment on the changes in your editor", editor::review, editor::review_arguments;
 
     "help", "", "Show the commands and keys", help;
     "quit", "", "Leave. A running turn goes on", quit;
