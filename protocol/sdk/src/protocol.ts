@@ -9,6 +9,8 @@ export const STREAM_ENDINGS = {
   "tool.serve": "tool.withdraw",
   "verify.run": "verify.cancel",
   "verify.watch": "verify.unwatch",
+  "fallow.run": "fallow.cancel",
+  "repo.clone": "repo.cancelClone",
   "provider.pull": "provider.cancelPull",
   "ide.watch": "ide.unwatch",
   "workspace.watch": "workspace.unwatch"
@@ -198,6 +200,24 @@ export interface Methods {
     result: SessionInfo[];
   };
   /**
+   * Lists the ids of the workspace's sessions that have no turn, job or worktree, and so can be deleted.
+   */
+  "session.deletable": {
+    params: {
+      cwd: string;
+    };
+    result: string[];
+  };
+  /**
+   * Lists up to 1,000 prompts of the workspace's chats, the latest first. A shell command starts with `!`.
+   */
+  "session.prompts": {
+    params: {
+      cwd: string;
+    };
+    result: string[];
+  };
+  /**
    * Sums up tokens and cost over the last `days` days (30 if absent).
    */
   "usage.report": {
@@ -307,6 +327,67 @@ export interface Methods {
       session?: string | null;
     };
     result: Verification;
+  };
+  /**
+   * Lists the local and remote branches, the latest first.
+   */
+  "fallow.branches": {
+    params: {
+      world: World;
+    };
+    result: string[];
+  };
+  /**
+   * Measures the code, and sets a model to explore it with tools that only read.
+   */
+  "analysis.start": {
+    params: {
+      world: World;
+      scope?: AnalysisScope | null;
+      model?: ModelRequest | null;
+    };
+    result: AnalysisStarted;
+  };
+  /**
+   * Asks a model that has run out of steps for what it has found so far.
+   */
+  "analysis.conclude": {
+    params: {
+      world: World;
+      session: string;
+      model?: ModelRequest | null;
+    };
+    result: Accepted;
+  };
+  /**
+   * Returns what the session's last turn found, with each quotation checked against its file as that is now.
+   */
+  "analysis.result": {
+    params: {
+      world: World;
+      session: string;
+    };
+    result: Assessment;
+  };
+  /**
+   * Writes a review as Markdown.
+   */
+  "analysis.markdown": {
+    params: {
+      survey: Survey;
+      assessment: Assessment;
+    };
+    result: string;
+  };
+  /**
+   * Writes a review as a PDF, in base64.
+   */
+  "analysis.pdf": {
+    params: {
+      survey: Survey;
+      assessment: Assessment;
+    };
+    result: string;
   };
   /**
    * Lists the providers in the user's config.
@@ -476,6 +557,24 @@ export interface Methods {
       name: string;
     };
     result: null;
+  };
+  /**
+   * Lists the skills that a prompt from `world` would have.
+   */
+  "skills.list": {
+    params: {
+      world: World;
+    };
+    result: SkillList;
+  };
+  /**
+   * Lists the custom commands, skills among them. `session.prompt` expands a text that starts with one.
+   */
+  "commands.list": {
+    params: {
+      world: World;
+    };
+    result: CommandList;
   };
   /**
    * Attaches this connection to the workspace around the folder `workspace`, as the editor named `ide`, and says which file is active there, if any. `file` is absolute, or relative to `workspace`. Lines count from 1 and include both ends.
@@ -717,6 +816,27 @@ export interface Streams {
       session?: string | null;
     };
     item: Verification;
+  };
+  /**
+   * Runs Fallow, in the worktree of `session` if it has one. Its fixes are recorded in `session`, or in a new one.
+   */
+  "fallow.run": {
+    params: {
+      world: World;
+      session?: string | null;
+      request: FallowRequest;
+    };
+    item: Progress2;
+  };
+  /**
+   * Clones a repository into Lens's home, or brings an earlier clone up to date. Unsubscribing stops it.
+   */
+  "repo.clone": {
+    params: {
+      world: World;
+      url: string;
+    };
+    item: CloneStep;
   };
   /**
    * Has Ollama download the model in `change`.
@@ -1032,7 +1152,7 @@ export interface Approval {
 /**
  * What sort of thing a call does, so that a client can draw a tool that it has never met.
  */
-export type ToolKind = "read" | "write" | "run" | "network" | "memory" | "other";
+export type ToolKind = "read" | "write" | "run" | "network" | "memory" | "delegate" | "other";
 
 export interface Prompt {
   /**
@@ -1040,6 +1160,14 @@ export interface Prompt {
    */
   prompt: string;
   text: string;
+  /**
+   * What the model reads instead, if `text` names a custom command.
+   */
+  expansion?: string | null;
+  /**
+   * The session whose model wrote it, if it is a delegated task.
+   */
+  parent?: string | null;
   action: Action;
   mode: Mode;
   files?: Attachment[];
@@ -1164,6 +1292,18 @@ export type SessionEvent = {
   | ({
       type: "toolFinished";
     } & ToolResult)
+  | {
+      type: "delegated";
+      call: string;
+      session: string;
+    }
+  | ({
+      type: "delegationEnded";
+    } & DelegationEnd)
+  | {
+      type: "userRan";
+      command: string;
+    }
   | ({
       type: "changed";
     } & Recorded)
@@ -1361,6 +1501,31 @@ export interface ToolResult {
    * The file that the call read or changed.
    */
   file?: FileState | null;
+}
+
+export interface Unapproved {
+  call: Call;
+  description: string;
+  /**
+   * The file that it would change, as the child knew it.
+   */
+  file?: FileState | null;
+}
+
+export interface DelegationEnd {
+  /**
+   * The `delegate` call.
+   */
+  call: string;
+  session: string;
+  /**
+   * What the child used, if anything. It counts towards this session's total.
+   */
+  usage?: Usage | null;
+  /**
+   * The child's calls that needed permission. A resume of this session runs them.
+   */
+  unapproved: Unapproved[];
 }
 
 export interface Change {
@@ -1809,6 +1974,230 @@ export interface TrustItem {
   trusted: boolean;
 }
 
+export interface FallowRequest {
+  /**
+   * A command and its arguments, as in `["audit", "--base", "main"]`.
+   */
+  args?: string[];
+  agreed?: Consent[];
+  /**
+   * It is not what `rerun` repeats.
+   */
+  aside?: boolean;
+}
+
+/**
+ * What a run does only after a yes.
+ */
+export type Consent = "fix" | "download";
+
+/**
+ * A step of a run of checks. Each but `stage` is the last.
+ */
+export type Progress2 =
+  | ({
+      type: "stage";
+    } & StageResult)
+  | {
+      type: "done";
+      result: FallowOutcome;
+    }
+  | {
+      type: "untrusted";
+      item: TrustItem;
+    }
+  | {
+      type: "error";
+      message: string;
+    };
+
+export type FallowOutcome =
+  | ({
+      type: "ran";
+    } & FallowResult)
+  | {
+      type: "question";
+      consent: Consent;
+      about: string;
+    };
+
+export interface FallowResult {
+  /**
+   * What ran, as a shell would be given it.
+   */
+  command: string;
+  /**
+   * The verdict and the counts. For a trace, a list or an explanation, all of it.
+   */
+  summary: string;
+  /**
+   * An audit failed, or another command found something wrong.
+   */
+  hasProblems: boolean;
+  /**
+   * The workspace's, or that of the session's worktree.
+   */
+  root: string;
+  /**
+   * The most severe first.
+   */
+  findings: Finding[];
+  /**
+   * Holds Fallow's whole report.
+   */
+  reportFile: string;
+  /**
+   * The session that holds what the run changed, for `change.undo`.
+   */
+  sessionId?: string | null;
+}
+
+export interface AnalysisScope {
+  /**
+   * A file or folder in the workspace. If absent: the client's folder, or for a diff, the whole repository.
+   */
+  path?: string | null;
+  /**
+   * Only what is not committed, untracked files included.
+   */
+  changes?: boolean;
+  /**
+   * Only what has changed since the branch left this ref, committed or not.
+   */
+  base?: string | null;
+}
+
+/**
+ * Overrides the configured choice of model.
+ */
+export interface ModelRequest {
+  provider?: string | null;
+  model?: string | null;
+  effort?: Effort | null;
+}
+
+export interface AnalysisStarted {
+  accepted: Accepted;
+  survey: Survey;
+}
+
+/**
+ * What Lens has measured, with no model.
+ */
+export interface Survey {
+  /**
+   * What is under review, in words.
+   */
+  subject: string;
+  /**
+   * Of a diff: those of the files that it changes, as they are now.
+   */
+  statistics: Statistics;
+  diff?: DiffSize | null;
+}
+
+export interface Statistics {
+  files: number;
+  codeLines: number;
+  commentLines: number;
+  blankLines: number;
+  /**
+   * With methods. Like `types`, they are known only in the languages of the code map.
+   */
+  functions: number;
+  /**
+   * Classes, structs, interfaces, traits, enums and aliases.
+   */
+  types: number;
+  /**
+   * The one with the most code first.
+   */
+  languages: LanguageCounts[];
+  /**
+   * Time ran out before every file was counted.
+   */
+  partial?: boolean;
+}
+
+export interface LanguageCounts {
+  name: string;
+  files: number;
+  codeLines: number;
+  commentLines: number;
+  blankLines: number;
+  /**
+   * With methods. Like `types`, they are known only in the languages of the code map.
+   */
+  functions: number;
+  /**
+   * Classes, structs, interfaces, traits, enums and aliases.
+   */
+  types: number;
+}
+
+export interface DiffSize {
+  files: number;
+  addedLines: number;
+  removedLines: number;
+}
+
+/**
+ * What the model made of the code, less what Lens found to be untrue.
+ */
+export interface Assessment {
+  overview: string;
+  /**
+   * Each exists.
+   */
+  importantFolders: PathNote[];
+  /**
+   * None exists.
+   */
+  missingConfigs: PathNote[];
+  /**
+   * The gravest first. A `kind` is `security`, `bug` or `suggestion`, and `detail` is the file's own text.
+   */
+  findings: Finding[];
+  /**
+   * How many findings quoted something that is not in their file.
+   */
+  dropped: number;
+}
+
+export interface PathNote {
+  /**
+   * Relative to the workspace's root.
+   */
+  path: string;
+  note: string;
+}
+
+export type CloneStep =
+  | {
+      type: "progress";
+      text: string;
+    }
+  | ({
+      type: "done";
+    } & Cloned)
+  | {
+      type: "failed";
+      error: string;
+    };
+
+export interface Cloned {
+  /**
+   * Without any credentials.
+   */
+  url: string;
+  folder: string;
+  commit: string;
+  /**
+   * Why an earlier clone is used as it is.
+   */
+  stale?: string | null;
+}
+
 export interface Providers {
   active?: string | null;
   configured: ProviderInfo[];
@@ -1848,15 +2237,6 @@ export interface ProviderChange {
   model?: string | null;
   apiKey?: string | null;
   baseUrl?: string | null;
-  effort?: Effort | null;
-}
-
-/**
- * Overrides the configured choice of model.
- */
-export interface ModelRequest {
-  provider?: string | null;
-  model?: string | null;
   effort?: Effort | null;
 }
 
@@ -1930,6 +2310,49 @@ export interface McpServer {
 }
 
 export type McpState = "ready" | "disabled" | "failed";
+
+export interface SkillList {
+  skills: Skill[];
+  /**
+   * The files that are skipped, and why.
+   */
+  problems: string[];
+}
+
+export interface Skill {
+  name: string;
+  description: string;
+  /**
+   * Its `SKILL.md`, with links resolved.
+   */
+  file: string;
+  /**
+   * The model is told of it. If not, only the user starts it.
+   */
+  isOffered: boolean;
+}
+
+export interface CommandList {
+  commands: CustomCommand[];
+  /**
+   * The files that are skipped, and why.
+   */
+  problems: string[];
+}
+
+export interface CustomCommand {
+  /**
+   * Without the slash.
+   */
+  name: string;
+  description: string;
+  /**
+   * The arguments that it takes, such as `[file]`.
+   */
+  hint?: string | null;
+  file: string;
+  isSkill: boolean;
+}
 
 /**
  * One connection's place in one workspace.
