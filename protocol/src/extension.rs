@@ -79,7 +79,7 @@ pub struct Skill {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct CommandList {
     pub commands: Vec<CustomCommand>,
-    /// The files that are skipped, and why.
+    /// The files that are skipped, and why. Each starts with its `/name`.
     pub problems: Vec<String>,
 }
 

@@ -77,8 +77,9 @@ impl Commands {
             let Some(name) = path.file_name().and_then(|name| name.to_str()) else { continue };
             if let Some(name) = name.strip_suffix(".md") {
                 let name = format!("{prefix}{}", name.replace(char::is_whitespace, "-"));
-                let template = Template::read(shelf, &path, &name).map_err(|error| format!("{error:#}"));
-                problems.extend(template.as_ref().err().map(|why| format!("A command is skipped: {why}")));
+                let template =
+                    Template::read(shelf, &path, &name).map_err(|error| format!("/{name} cannot be used: {error:#}"));
+                problems.extend(template.as_ref().err().cloned());
                 self.0.entry(name).or_insert(template);
             } else if prefix.matches(':').count() < MAX_DEPTH && (!path.is_symlink() || !shelf.is_supplied()) {
                 self.add_folder(shelf, &path, &format!("{prefix}{name}:"), problems);
@@ -95,7 +96,7 @@ impl Commands {
         match self.0.get(name) {
             None => Ok(None),
             Some(Ok(template)) => Ok(Some(template.fill(arguments.trim())? + piped)),
-            Some(Err(why)) => bail!(Code::Invalid.error(format!("/{name} cannot be used: {why}"))),
+            Some(Err(why)) => bail!(Code::Invalid.error(why.clone())),
         }
     }
 }

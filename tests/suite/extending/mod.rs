@@ -1,5 +1,6 @@
 //! MCP servers, skills, commands, hooks and delegation.
 
+mod chat;
 mod commands;
 mod delegate;
 mod examples;
