@@ -84,7 +84,9 @@ impl Chat<'_> {
         if text.is_empty() {
             return Ok(());
         }
-        if let Some((name, arguments)) = slash::parse(&text).filter(|_| draft.starts_with('/')) {
+        if let Some((name, arguments)) = slash::parse(&text).filter(|_| draft.starts_with('/'))
+            && !slash::extensions::is_custom(self, name).await?
+        {
             self.print(flow::echo(&text, self.terminal.size().0, false))?;
             self.ensure_connected().await?;
             return slash::run(self, name, arguments).await;

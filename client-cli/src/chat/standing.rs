@@ -49,7 +49,9 @@ impl Standing {
         detail.info.last_seq = record.seq.unwrap_or(detail.info.last_seq);
         if let Some(usage) = record.event.usage() {
             detail.usage += usage;
-            detail.context_tokens = usage.input_tokens + usage.output_tokens;
+            if !matches!(record.event, Event::DelegationEnded(_)) {
+                detail.context_tokens = usage.input_tokens + usage.output_tokens;
+            }
         }
         match &record.event {
             Event::Clients { count } => self.clients = *count,

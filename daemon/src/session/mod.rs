@@ -373,7 +373,8 @@ impl Journal for Session {
     }
 
     fn changed_files(&self, in_this_turn: bool) -> Vec<PathBuf> {
-        self.state.lock().fold.changes.files(in_this_turn)
+        let parent = self.parent();
+        parent.as_ref().map_or(self, |parent| &parent.session).state.lock().fold.changes.files(in_this_turn)
     }
 
     fn secrets(&self) -> &Secrets {

@@ -1,6 +1,7 @@
 //! The slash commands. One table drives them, their help and their completion.
 
 mod changes;
+pub(super) mod extensions;
 pub(super) mod models;
 mod modes;
 mod project;
@@ -69,6 +70,8 @@ const COMMANDS: &[Command] = commands! {
     "memory", "[ACTION]", "Memories: list, add, delete, clear", project::memory, project::memory_arguments;
     "jobs", "[stop ID]", "List background commands, or stop one", project::jobs, project::job_arguments;
     "usage", "", "Show tokens and cost", project::usage;
+    "mcp", "", "List the MCP servers", extensions::mcp;
+    "skills", "", "List the skills; /NAME starts one", extensions::skills;
     "trust", "", "Review what this project supplies", project::trust;
 
     "ide", "[off]", "Pick the editor to follow, or disconnect", editor::ide, editor::ide_arguments;
@@ -137,19 +140,24 @@ pub(super) async fn run(chat: &mut Chat<'_>, name: &str, arguments: &str) -> Res
 /// What may follow `typed`, which is `/` or ends in a space.
 pub(super) async fn complete(scope: &Scope, typed: &str) -> Result<Vec<Choice>> {
     match parse(typed) {
-        Some(("", _)) => Ok(COMMANDS.iter().map(|command| Choice::new(command.name, command.help)).collect()),
+        Some(("", _)) => {
+            let own = COMMANDS.iter().map(|command| Choice::new(command.name, command.help));
+            Ok(own.chain(extensions::choices(scope).await).collect())
+        }
         Some((name, before)) if let Some(command) = find(name) => (command.complete)(scope, before).await,
         _ => Ok(Vec::new()),
     }
 }
 
+fn help_row((usage, help): (&str, &str)) -> Line {
+    Line::from(vec![lines::span(format!("{usage:22} "), theme::accent()), lines::span(help, theme::PLAIN)])
+}
+
 async fn help(chat: &mut Chat<'_>, _: &str) -> Result<()> {
-    let row = |(usage, help): (&str, &str)| {
-        Line::from(vec![lines::span(format!("{usage:22} "), theme::accent()), lines::span(help, theme::PLAIN)])
-    };
-    let commands = COMMANDS.iter().map(|it| row((&format!("/{} {}", it.name, it.arguments), it.help)));
+    let commands = COMMANDS.iter().map(|it| help_row((&format!("/{} {}", it.name, it.arguments), it.help)));
     chat.print(commands.collect())?;
-    chat.print(keys::HELP.iter().copied().map(row).collect())
+    extensions::help(chat).await?;
+    chat.print(keys::HELP.iter().copied().map(help_row).collect())
 }
 
 async fn quit(chat: &mut Chat<'_>, _: &str) -> Result<()> {
