@@ -67,6 +67,7 @@ impl Chat<'_> {
             _ if is_ctrl(key, 'c') && !was_warned => self.hint = Some(QUIT_HINT),
             _ if is_ctrl(key, 'c') || (is_ctrl(key, 'd') && is_empty) => self.exit = Some(Exit::Done),
             _ if is_ctrl(key, 'o') => return self.show_transcript().await,
+            _ if is_ctrl(key, 'l') => return self.terminal.clear(),
             _ if is_ctrl(key, 'z') => return self.terminal.stop_until_continued(),
             _ if is_ctrl(key, 'r') => {
                 self.load_history().await?;

@@ -3,8 +3,10 @@
 use std::rc::Rc;
 
 use anyhow::{Result, ensure};
-use lens_protocol::client::{Client, RpcError, is_code};
-use lens_protocol::{Action, Code, Mode, ProjectApiClient, ProviderApiClient, SessionApiClient, TrustItem};
+use lens_protocol::client::{RpcError, is_code};
+use lens_protocol::{
+    Action, Code, Mode, ProjectApiClient, PromptOptions, ProviderApiClient, SessionApiClient, TrustItem,
+};
 
 use super::composer::Composer;
 use super::flow::{Detail, Flow};
@@ -44,14 +46,17 @@ async fn interactive(app: &App, args: &ChatArgs) -> Result<Exit> {
     let terminal = Terminal::open()?;
     let ended = async {
         let mut chat = Chat::connect(app, &terminal, args).await?;
-        let begun = chat.begin(args).await;
-        let ended = async {
+        let talk = async {
+            let begun = chat.begin(args).await;
             chat.report(begun)?;
             chat.converse().await
         };
-        let ended = ended.await;
+        let ended = tokio::select! {
+            ended = talk => ended,
+            error = terminal.interrupted() => Err(error),
+        };
         chat.take_leave().ok();
-        ended
+        if chat.options.owned && chat.awaited.is_some() { Ok(Exit::Cancelled) } else { ended }
     };
     ended.await.or_else(|error| if error.is::<Interrupted>() { Ok(Exit::Cancelled) } else { Err(error) })
 }
@@ -66,7 +71,8 @@ fn greeting(app: &App) -> Line {
 impl<'a> Chat<'a> {
     /// The prompt is on the screen, and takes keys, before the daemon has been reached.
     async fn connect(app: &'a App, terminal: &'a Terminal, args: &ChatArgs) -> Result<Self> {
-        let (options, mut composer) = (args.options(&app.cwd, Mode::Ask)?, Composer::default());
+        let options = PromptOptions { owned: args.prompt.is_some(), ..args.options(&app.cwd, Mode::Ask)? };
+        let mut composer = Composer::default();
         terminal.print(&[lines::clip(greeting(app), terminal.size().0)])?;
         let opened = async {
             let client = app.connect().await?;
@@ -126,7 +132,7 @@ impl<'a> Chat<'a> {
     }
 
     pub(super) async fn choose_model(&mut self) -> Result<()> {
-        let (client, request): (Rc<Client>, _) = (self.client.clone(), Some(self.options.model.clone()));
+        let (client, request) = (self.client.clone(), Some(self.options.model.clone()));
         self.model = Some(self.wait(client.model_choice(self.app.world(), request)).await??);
         Ok(())
     }
@@ -146,13 +152,18 @@ impl<'a> Chat<'a> {
 
     fn take_leave(&mut self) -> Result<()> {
         self.flow.end_reply();
-        let command = format!("lens --session {}", quote(&self.id()));
-        if self.session.is_busy() || self.awaited.is_some() {
-            self.flow.note(&format!("The turn goes on. Return to it with: {command}"), theme::PLAIN);
+        let mut command = format!("lens --session {}", quote(&self.id()));
+        if std::env::current_dir().is_ok_and(|here| here != self.app.cwd) {
+            command += &format!(" --path {}", quote(&self.app.cwd.to_string_lossy()));
+        }
+        // On a line of its own, so that it can be copied.
+        let advice = |text, style| vec![lines::line(text, style), lines::line(format!("  {command}"), style)];
+        if !self.options.owned && (self.session.is_running() || self.awaited.is_some()) {
+            self.flow.block(advice("The turn goes on. Return to it with:", theme::PLAIN));
         } else if !self.session.detail.jobs.is_empty() {
-            self.flow.note(&format!("Its jobs go on. Return to them with: {command}"), theme::PLAIN);
+            self.flow.block(advice("Its jobs go on. Return to them with:", theme::PLAIN));
         } else if self.session.detail.info.last_seq > 0 {
-            self.flow.note(&format!("Return with: {command}"), theme::DIM);
+            self.flow.block(advice("Return to this session with:", theme::DIM));
         }
         self.flush()
     }

@@ -109,13 +109,24 @@ impl Terminal {
         std::future::poll_fn(|context| self.poll_next(context)).await
     }
 
+    /// Returns once a signal has come, and takes no key.
+    pub async fn interrupted(&self) -> anyhow::Error {
+        std::future::poll_fn(|context| if self.is_signalled(context) { Poll::Ready(()) } else { Poll::Pending }).await;
+        Interrupted.into()
+    }
+
+    fn is_signalled(&self, context: &mut Context) -> bool {
+        let (mut keys, mut endings) = (self.keys.borrow_mut(), self.endings.borrow_mut());
+        let Some(keys) = keys.as_mut() else { return false };
+        endings.iter_mut().chain(&mut keys.signals).any(|signal| signal.poll_recv(context).is_ready())
+    }
+
     pub fn poll_next(&self, context: &mut Context) -> Poll<Result<Event>> {
-        let mut keys = self.keys.borrow_mut();
-        let Some(keys) = keys.as_mut() else { return Poll::Pending };
-        let mut endings = self.endings.borrow_mut();
-        if endings.iter_mut().chain(&mut keys.signals).any(|signal| signal.poll_recv(context).is_ready()) {
+        if self.is_signalled(context) {
             return Poll::Ready(Err(Interrupted.into()));
         }
+        let mut keys = self.keys.borrow_mut();
+        let Some(keys) = keys.as_mut() else { return Poll::Pending };
         loop {
             match std::task::ready!(keys.events.poll_recv(context)) {
                 Some(event @ (Event::FocusGained | Event::FocusLost)) => {
@@ -156,6 +167,12 @@ impl Terminal {
     /// and a column.
     pub fn draw(&self, finished: &[Line], live: Vec<Line>, cursor: Option<(usize, usize)>) -> Result<()> {
         output::print(&self.inline.borrow_mut().update(finished, live, cursor, self.size()))
+    }
+
+    /// What Ctrl+L does in a shell. What was on the screen moves into the scrollback.
+    pub fn clear(&self) -> Result<()> {
+        self.print(&[])?;
+        output::print(&format!("{}\x1b[H", "\n".repeat(self.size().1 - 1)))
     }
 
     pub fn is_full_screen(&self) -> bool {

@@ -10,6 +10,11 @@ use crate::ui::{Line, Picker, lines, theme};
 
 const LISTED: usize = 30;
 
+/// Of an id that Lens made up, the start is enough here.
+fn short(id: &str) -> &str {
+    if uuid::Uuid::try_parse(id).is_ok() { &id[..8] } else { id }
+}
+
 fn row(session: &SessionInfo, current: &str) -> Line {
     let style = match session.state {
         SessionState::Idle => theme::DIM,
@@ -18,7 +23,7 @@ fn row(session: &SessionInfo, current: &str) -> Line {
     };
     Line::from(vec![
         lines::span(format!("{:8} ", session.state.to_string()), style),
-        lines::span(format!("{:12} {}  ", age(session.updated), session.id), theme::DIM),
+        lines::span(format!("{:12} {:8}  ", age(session.updated), short(&session.id)), theme::DIM),
         lines::span(&session.title, theme::PLAIN),
         lines::span(if session.id == current { " (this one)" } else { "" }, theme::DIM),
     ])
@@ -26,13 +31,15 @@ fn row(session: &SessionInfo, current: &str) -> Line {
 
 /// Says what becomes of the session that is being left.
 fn leave(chat: &mut Chat<'_>, news: &str) -> Result<()> {
-    let back = format!(" The turn that was running goes on: /chat load {} returns to it.", chat.id());
+    let back = format!(" The turn that was running goes on: /chat load {} returns to it.", short(&chat.id()));
     chat.say(&format!("{news}{}", if chat.session.is_running() { &back } else { "" }))
 }
 
 async fn load(chat: &mut Chat<'_>, id: String) -> Result<()> {
     let detail = chat.client.get(id, chat.app.here()).await?;
-    leave(chat, &format!("Session {}: {}.", detail.info.id, detail.info.title.trim_end_matches('.')))?;
+    // `--worktree` was meant for the session that is being left.
+    chat.options.worktree &= chat.session.detail.turn.is_none();
+    leave(chat, &format!("Session {}: {}.", short(&detail.info.id), detail.info.title.trim_end_matches('.')))?;
     chat.follow(detail).await
 }
 
@@ -51,7 +58,8 @@ pub async fn pick(chat: &mut Chat<'_>) -> Result<()> {
 /// The id of the session with this id or title.
 async fn named(chat: &Chat<'_>, name: &str) -> Result<String> {
     let sessions = chat.client.list(chat.app.here()).await?;
-    let titled: Vec<_> = sessions.iter().filter(|session| session.title == name).collect();
+    let titled: Vec<_> =
+        sessions.iter().filter(|session| session.title == name || short(&session.id) == name).collect();
     match titled[..] {
         _ if titled.is_empty() || sessions.iter().any(|session| session.id == name) => Ok(name.to_owned()),
         [session] => Ok(session.id.clone()),
@@ -90,7 +98,7 @@ pub async fn chat(chat: &mut Chat<'_>, arguments: &str) -> Result<()> {
 pub async fn chat_arguments(scope: &Scope, before: &str) -> Result<Vec<Choice>> {
     if matches!(before, "load" | "delete") {
         let sessions = scope.client.list(Some(scope.world.cwd.clone())).await?;
-        return Ok(sessions.into_iter().map(|session| Choice::new(session.id, session.title)).collect());
+        return Ok(sessions.into_iter().map(|session| Choice::new(short(&session.id), session.title)).collect());
     }
     let actions = [
         ("list", "Show this workspace's sessions"),
