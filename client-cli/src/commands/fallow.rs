@@ -102,12 +102,12 @@ pub async fn run(app: &App, FallowArgs { download, plain, args }: FallowArgs) ->
     if plain || app.output.json || !is_worth_browsing(&result) || !Terminal::is_available() {
         let lines = result.findings.iter().filter(|_| !app.output.json);
         let lines: String = lines.map(|finding| format!("{} {}\n", finding.place(), finding.message)).collect();
-        app.output.done(&result, &format!("{lines}{}", describe(&result)))?;
+        app.output.done(&result, &format!("{lines}{}", describe(&result, "lens undo")))?;
         return Ok(exit);
     }
-    tell(&describe(&result));
+    tell(&describe(&result, "lens undo"));
     let picked = browse(app, &client, &Terminal::open()?, None, request, &mut result).await?;
-    if picked.is_empty() { Ok(exit) } else { hand_over(app, &picked).await }
+    hand_over(app, picked, exit).await
 }
 
 pub fn question(consent: Consent) -> &'static str {
@@ -131,8 +131,8 @@ pub fn is_worth_browsing(result: &FallowResult) -> bool {
     !result.findings.is_empty() && result.session_id.is_none()
 }
 
-pub fn describe(result: &FallowResult) -> String {
-    let undo = if result.session_id.is_some() { "\n`lens undo` takes the changes back." } else { "" };
+pub fn describe(result: &FallowResult, undo: &str) -> String {
+    let undo = result.session_id.as_ref().map(|_| format!("\n`{undo}` takes the changes back.")).unwrap_or_default();
     format!("{}{undo}\nThe whole report is in {}", result.summary.trim_end(), result.report_file.display())
 }
 

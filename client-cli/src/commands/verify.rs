@@ -14,7 +14,8 @@ use serde::de::DeserializeOwned;
 
 use super::project::describe_trust;
 use crate::App;
-use crate::navigator::{self, Choice, Navigator};
+use crate::args::ChatArgs;
+use crate::navigator::{Choice, Navigator};
 use crate::output::{Exit, tell};
 use crate::ui::Terminal;
 
@@ -33,10 +34,10 @@ pub struct VerifyArgs {
     pub status: bool,
     /// Open the failures in the navigator
     #[arg(long, conflicts_with_all = ["status", "schema"])]
-    browse: bool,
+    pub browse: bool,
     /// Print the JSON Schema of .pi-verify.json
     #[arg(long, conflicts_with_all = ["paths", "all", "stage", "status"])]
-    schema: bool,
+    pub schema: bool,
 }
 
 impl VerifyArgs {
@@ -68,14 +69,23 @@ pub async fn run(app: &App, args: VerifyArgs) -> Result<Exit> {
         }
     };
     app.output.done(&result, &describe(&result))?;
-    if args.browse && !app.output.json && !result.findings.is_empty() {
-        let mut navigator = Navigator::new("Failed checks", result.root, result.findings);
-        let choice = navigator.browse(&Terminal::open()?).await?;
-        if let Choice::Load(picked) = choice {
-            return hand_over(app, &picked).await;
-        }
+    let exit = exit(&result.verification);
+    if !args.browse || app.output.json || !Terminal::is_available() {
+        return Ok(exit);
     }
-    Ok(exit(&result.verification))
+    let picked = browse(&Terminal::open()?, result).await?;
+    hand_over(app, picked, exit).await
+}
+
+/// Opens the navigator if any stage failed, and returns what the user picks to have fixed.
+pub async fn browse(terminal: &Terminal, result: VerifyResult) -> Result<Vec<Finding>> {
+    if !result.findings.is_empty()
+        && let Choice::Load(picked) =
+            Navigator::new("Failed checks", result.root, result.findings).browse(terminal).await?
+    {
+        return Ok(picked);
+    }
+    Ok(Vec::new())
 }
 
 fn exit(verification: &Verification) -> Exit {
@@ -105,13 +115,17 @@ pub fn describe(result: &VerifyResult) -> String {
     format!("{outputs}{}", result.verification)
 }
 
+pub async fn next_step<T: DeserializeOwned>(progress: &mut Subscription<T>) -> Result<T> {
+    Ok(progress.next().await.context("The daemon stopped before the checks ended. Try again.")??)
+}
+
 /// Waits for a run's result, or for what it needs the user to trust.
 pub async fn follow<T: DeserializeOwned>(
     mut progress: Subscription<Progress<T>>,
     mut show: impl FnMut(&StageResult),
 ) -> Result<Result<T, TrustItem>> {
     loop {
-        match progress.next().await.context("The daemon stopped before the checks ended. Try again.")?? {
+        match next_step(&mut progress).await? {
             Progress::Stage(stage) => show(&stage),
             Progress::Done { result } => return Ok(Ok(result)),
             Progress::Untrusted { item } => return Ok(Err(item)),
@@ -124,9 +138,12 @@ pub fn can_ask(app: &App) -> bool {
     !app.output.json && std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
 }
 
-/// Passes on what was picked in the navigator.
-pub async fn hand_over(_app: &App, picked: &[Finding]) -> Result<Exit> {
-    crate::output::print_content(&navigator::request(picked)).map(|()| Exit::Problems)
+/// Opens a chat whose draft holds what was picked in the navigator, if anything was.
+pub async fn hand_over(app: &App, findings: Vec<Finding>, otherwise: Exit) -> Result<Exit> {
+    if findings.is_empty() {
+        return Ok(otherwise);
+    }
+    Box::pin(crate::chat::run(app, &ChatArgs { findings, ..ChatArgs::default() })).await
 }
 
 /// Asks, if there is a person to ask.

@@ -1,5 +1,6 @@
 //! Verification and Fallow. These need npm, cargo, and the `fallow` in this repository's `node_modules`.
 
+mod chat;
 mod config;
 mod fallow;
 mod profiles;

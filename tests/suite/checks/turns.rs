@@ -88,3 +88,21 @@ fn a_session_that_weakens_the_config_needs_trust_and_is_marked() {
     assert_eq!(resumed["verification"], json!({ "status": "passed", "configEdited": true }));
     assert_has(rig.lens(&["verify", "--status"]).ok().stdout, "The session edited the verify config.");
 }
+
+#[test]
+fn a_worktree_is_checked_and_has_a_status_of_its_own() {
+    let rig = rig_with_test();
+    rig.commit_all();
+    let ran = rig.calls(&["--edit", "--verify", "--worktree"], [edit("good", "good!")]).ok();
+    assert_eq!(ran.json()["verification"]["status"], "passed");
+    assert_eq!(status(&rig), "none");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn in_sandbox_mode_the_stages_are_confined() {
+    let rig = rig_with(json!([{ "id": "in", "run": "touch in.ran" }, { "id": "out", "run": "touch ~/out" }]));
+    let ran = rig.calls(&["--sandbox"], [verify_code()]).ok();
+    assert_has(&ran.results()[0], "✓ own.in passed");
+    assert!(rig.exists("in.ran") && !rig.exists(rig.home.join("out")));
+}

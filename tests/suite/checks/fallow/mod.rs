@@ -17,7 +17,7 @@ fn real_fallow() -> String {
 const LIBRARY: &str = "export const used = 1;\nexport const spare = 2;\n";
 
 /// A project with old dead code, a cycle, and a complex function in two copies. Its branch adds an unused export.
-fn project() -> Rig {
+pub fn project() -> Rig {
     let rig = Rig::new();
     rig.write("package.json", json!({ "main": "src/index.ts", "dependencies": { "left-pad": "1" } }).to_string());
     let main =
@@ -39,7 +39,7 @@ fn project() -> Rig {
     rig
 }
 
-fn lens(rig: &Rig, args: &[&str]) -> Command {
+pub fn lens(rig: &Rig, args: &[&str]) -> Command {
     let mut command = rig.command(args);
     command.env("FALLOW_BIN", real_fallow()).env("TMPDIR", &rig.root);
     command
