@@ -131,6 +131,9 @@ pub struct ChatArgs {
     /// If files change, run the checks and have failures repaired; exit 3 if they still fail
     #[arg(long)]
     pub verify: bool,
+    /// The chat opens with these in its draft.
+    #[arg(skip)]
+    pub findings: Vec<lens_protocol::Finding>,
     /// Do not add stdin to the prompt
     #[arg(long)]
     pub no_stdin: bool,

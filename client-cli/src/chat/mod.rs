@@ -15,6 +15,7 @@ pub mod slash;
 mod standing;
 mod start;
 mod status;
+mod verification;
 
 use std::rc::Rc;
 use std::time::Duration;
@@ -58,6 +59,7 @@ pub struct Chat<'a> {
     composer: Composer,
     menu: Menu,
     question: Question,
+    verification: verification::Watch,
     /// Stands in for the status line until the next key.
     hint: Option<&'static str>,
     /// The prompt that this terminal sent last, until its turn has ended.
@@ -115,6 +117,7 @@ impl Chat<'_> {
                 }
                 self.refresh_menu().await
             }
+            () = self.verification.changed(self.app, &self.client, &self.session.detail.info.id) => Ok(()),
             Some(record) = record => {
                 self.on_record(record).await?;
                 for _ in 0..BATCH {

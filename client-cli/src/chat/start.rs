@@ -94,6 +94,7 @@ impl<'a> Chat<'a> {
             composer,
             menu: Default::default(),
             question: Default::default(),
+            verification: Default::default(),
             hint: None,
             awaited: None,
             single: (args.single || args.prompt.is_some()).then_some(Exit::Done),
@@ -122,6 +123,7 @@ impl<'a> Chat<'a> {
             chosen => self.report(chosen)?,
         }
         self.follow(self.session.detail.clone()).await?;
+        self.load_findings(&args.findings);
         let names_session = args.session.is_some() || args.latest || args.single;
         match &args.prompt {
             Some(text) => self.send(text.clone()).await.map(|()| self.exit = None),

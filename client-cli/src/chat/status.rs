@@ -10,8 +10,19 @@ use crate::ui::{Line, lines, theme};
 pub type Item = Option<Span<'static>>;
 
 /// From left to right. A narrow window loses the last ones.
-const ITEMS: &[fn(&Chat) -> Item] =
-    &[offline, mode, model, super::editor::status, context, spent, others, jobs, worktree, help];
+const ITEMS: &[fn(&Chat) -> Item] = &[
+    offline,
+    mode,
+    super::verification::item,
+    model,
+    super::editor::status,
+    context,
+    spent,
+    others,
+    jobs,
+    worktree,
+    help,
+];
 
 pub fn line(chat: &Chat) -> Line {
     let items = ITEMS.iter().filter_map(|item| item(chat));

@@ -1,6 +1,7 @@
 //! The slash commands. One table drives them, their help and their completion.
 
 mod changes;
+mod checks;
 pub(super) mod extensions;
 pub(super) mod models;
 mod modes;
@@ -59,6 +60,9 @@ const COMMANDS: &[Command] = commands! {
     "redo", "", "Take back the last undo", changes::redo;
     "rewind", "", "Go back to an earlier prompt", changes::rewind;
     "worktree", "apply|drop", "Finish with this session's worktree", changes::worktree, changes::worktree_actions;
+
+    "verify", "[auto|ARGS]", "Run the checks; auto runs them after each turn", checks::verify, checks::verify_arguments;
+    "fallow", "[COMMAND]", "Find dead code and duplication in JS and TS", checks::fallow, checks::fallow_arguments;
 
     "new", "", "Start a new session", sessions::new;
     "chat", "[ACTION]", "Sessions: list, load, rename, delete", sessions::chat, sessions::chat_arguments;
