@@ -8,11 +8,11 @@ use lens_protocol::client::Client;
 use lens_protocol::{AnalysisApiClient, AnalysisScope, CloneStep, Cloned, World};
 use serde::Serialize;
 
-use super::review::{Review, SaveArgs};
-use crate::App;
+use super::review::{self, Review, SaveArgs};
 use crate::args::ModelArgs;
-use crate::output::{self, Exit, tell};
+use crate::output::{Exit, tell};
 use crate::text::{one_line, printable};
+use crate::{App, workflow};
 
 const EXAMPLES: &str = "Examples:
   lens repo https://github.com/pallets/flask
@@ -42,17 +42,24 @@ struct Analysed<'a> {
 }
 
 pub async fn run(app: &App, args: RepoArgs) -> Result<Exit> {
-    let (destination, client) = (args.save.destination(&app.cwd)?, app.connect().await?);
-    let cloned = clone(app, &client, args.url).await?;
-    cloned.stale.iter().for_each(|why| tell(&format!("The earlier clone could not be brought up to date: {why}.")));
-    tell(&format!("{} at {:.10} is in {}", cloned.url, cloned.commit, cloned.folder.display()));
-    let world = World::of_this_process(cloned.folder.clone());
-    let mut review = Review::make(&client, world, AnalysisScope::default(), args.model.request(), tell).await?;
-    review.deliver(app, &client, destination).await?;
-    if app.output.json {
-        output::print_json(&Analysed { cloned: &cloned, review: &review })?;
+    let mut made = None;
+    let analyse = async {
+        let (destination, client) = (args.save.destination(&app.cwd)?, app.connect().await?);
+        let cloned = clone(app, &client, args.url).await?;
+        cloned.stale.iter().for_each(|why| tell(&format!("The earlier clone is reviewed as it is: {why}.")));
+        tell(&format!("{} at {:.10} is in {}", cloned.url, cloned.commit, cloned.folder.display()));
+        let world = World::of_this_process(cloned.folder.clone());
+        let review = Review::make(&client, world, AnalysisScope::default(), args.model.request(), tell).await?;
+        let review = made.insert(review);
+        review::deliver(app, &client, review, destination).await?;
+        app.output.done(&Analysed { cloned: &cloned, review }, "")
+    };
+    match (workflow::conclude(app, analyse).await?, made) {
+        (Exit::Done, Some(review)) if !args.no_chat && review::has_terminal(app) => {
+            review::discuss(app, review, None, args.model).await
+        }
+        (exit, _) => Ok(exit),
     }
-    Ok(Exit::Done)
 }
 
 async fn clone(app: &App, client: &Client, url: String) -> Result<Cloned> {

@@ -3,6 +3,7 @@
 mod changes;
 mod repo;
 mod saving;
+mod terminal;
 
 use crate::support::*;
 

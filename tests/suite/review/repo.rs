@@ -4,7 +4,7 @@ use super::*;
 use crate::support::mock::http::{Server, respond};
 
 /// The rig's repository, pushed to a bare one beside it.
-fn published(replies: impl IntoIterator<Item = Reply>) -> Rig {
+pub fn published(replies: impl IntoIterator<Item = Reply>) -> Rig {
     let rig = project(replies);
     rig.git(&["init", "-q", "--bare", "../jobs.git"]);
     push(&rig);

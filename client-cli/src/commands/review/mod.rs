@@ -1,24 +1,25 @@
 //! `lens review`.
 
+mod making;
 mod save;
+mod view;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
 use clap::builder::NonEmptyStringValueParser as NonEmpty;
 use clap::{Args, ValueEnum};
 use lens_protocol::client::Client;
-use lens_protocol::{
-    AnalysisApiClient, AnalysisScope, AnalysisStarted, Assessment, Event, ModelRequest, Outcome, Severity, Survey,
-    Usage, World,
-};
-use serde::Serialize;
+use lens_protocol::{AnalysisScope, Severity, Upload, World};
 
+pub use self::making::Review;
 pub use self::save::{Destination, SaveArgs};
-use crate::args::ModelArgs;
+pub use self::view::rendered;
+use crate::args::{ChatArgs, ModelArgs};
 use crate::output::{self, Exit, tell};
-use crate::workflow::Following;
-use crate::{App, transcript};
+use crate::prompt::options::upload_bytes;
+use crate::ui::{Interrupted, Terminal};
+use crate::{App, chat, workflow};
 
 const EXAMPLES: &str = "Examples:
   lens review                          the code in this folder
@@ -30,6 +31,25 @@ const EXAMPLES: &str = "Examples:
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct ReviewArgs {
+    #[command(flatten)]
+    target: Target,
+    /// With --ide: this session's changes, instead of all those against HEAD
+    #[arg(long, value_name = "ID", requires = "ide", value_parser = NonEmpty::new())]
+    session: Option<String>,
+    /// Exit with 3 if a finding is this grave
+    #[arg(long, value_name = "LEVEL", default_value = "error")]
+    fail_on: FailOn,
+    /// Only print the review, even in a terminal
+    #[arg(long)]
+    no_browse: bool,
+    #[command(flatten)]
+    save: SaveArgs,
+    #[command(flatten)]
+    model: ModelArgs,
+}
+
+#[derive(Args)]
+pub struct Target {
     /// Only this file or folder
     #[arg(value_name = "PATH")]
     part: Option<PathBuf>,
@@ -40,18 +60,19 @@ pub struct ReviewArgs {
     #[arg(long, value_name = "REF", value_parser = NonEmpty::new())]
     base: Option<String>,
     /// Instead, open the changes in your editor, to comment on them yourself
-    #[arg(long, conflicts_with_all = ["part", "base", "save", "fail_on"])]
-    ide: bool,
-    /// With --ide: this session's changes, instead of all those against HEAD
-    #[arg(long, value_name = "ID", requires = "ide", value_parser = NonEmpty::new())]
-    session: Option<String>,
-    /// Exit with 3 if a finding is this grave
-    #[arg(long, value_name = "LEVEL", default_value = "error")]
-    fail_on: FailOn,
-    #[command(flatten)]
-    save: SaveArgs,
-    #[command(flatten)]
-    model: ModelArgs,
+    #[arg(long, conflicts_with_all = ["part", "base", "save"])]
+    pub ide: bool,
+}
+
+impl Target {
+    /// A path may be in another project, so it decides where the review runs.
+    pub fn resolve(self, cwd: &Path) -> Result<(World, AnalysisScope)> {
+        let resolve =
+            |part: PathBuf| cwd.join(&part).canonicalize().with_context(|| format!("Cannot review {}", part.display()));
+        let path = self.part.map(resolve).transpose()?;
+        let folder = path.iter().flat_map(|path| path.ancestors()).find(|folder| folder.is_dir()).unwrap_or(cwd);
+        Ok((World::of_this_process(folder.to_owned()), AnalysisScope { path, changes: self.changes, base: self.base }))
+    }
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -73,93 +94,66 @@ impl FailOn {
     }
 }
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Review {
-    #[serde(flatten)]
-    pub survey: Survey,
-    #[serde(flatten)]
-    pub assessment: Assessment,
-    model: String,
-    session_id: String,
-    usage: Usage,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    saved: Option<PathBuf>,
-    /// Where the paths of findings start.
-    #[serde(skip)]
-    pub root: PathBuf,
-}
-
 pub async fn run(app: &App, args: ReviewArgs) -> Result<Exit> {
-    if args.ide {
-        return super::ide::open_review(app, args.session).await;
+    if args.target.ide {
+        return workflow::conclude(app, super::ide::open_review(app, args.session)).await;
     }
-    let destination = args.save.destination(&app.cwd)?;
-    let resolve =
-        |part: &PathBuf| app.cwd.join(part).canonicalize().with_context(|| format!("Cannot review {}", part.display()));
-    let path = args.part.as_ref().map(resolve).transpose()?;
-    // It may be in another project.
-    let folder = path.iter().flat_map(|path| path.ancestors()).find(|folder| folder.is_dir()).unwrap_or(&app.cwd);
-    let (client, world) = (app.connect().await?, World::of_this_process(folder.to_owned()));
-    let scope = AnalysisScope { path, changes: args.changes, base: args.base };
-    let mut review = Review::make(&client, world, scope, args.model.request(), tell).await?;
-    review.deliver(app, &client, destination).await?;
-    if app.output.json {
-        output::print_json(&review)?;
+    let mut made = None;
+    let review = async {
+        let (destination, (world, scope)) = (args.save.destination(&app.cwd)?, args.target.resolve(&app.cwd)?);
+        let client = app.connect().await?;
+        let mut review = Review::make(&client, world, scope, args.model.request(), tell).await?;
+        deliver(app, &client, &mut review, destination).await?;
+        let has_failed = review.assessment.findings.iter().any(|finding| args.fail_on.is_met_by(finding.severity));
+        app.output.done(&review, "")?;
+        made = Some((client, review));
+        Ok(if has_failed { Exit::Problems } else { Exit::Done })
+    };
+    let exit = workflow::conclude(app, review).await?;
+    let Some((client, review)) = made.filter(|_| !args.no_browse && has_terminal(app)) else { return Ok(exit) };
+    match browse(app, &client, &review).await {
+        Ok(None) => Ok(exit),
+        Ok(draft) => discuss(app, review, draft, args.model).await,
+        Err(error) if error.is::<Interrupted>() => Ok(Exit::Cancelled),
+        Err(error) => Err(error),
     }
-    let has_failed = review.assessment.findings.iter().any(|finding| args.fail_on.is_met_by(finding.severity));
-    Ok(if has_failed { Exit::Problems } else { Exit::Done })
 }
 
-impl Review {
-    /// `progress` is given a line for each step.
-    pub async fn make(
-        client: &Client,
-        world: World,
-        scope: AnalysisScope,
-        model: ModelRequest,
-        mut progress: impl FnMut(&str),
-    ) -> Result<Self> {
-        let AnalysisStarted { mut accepted, survey } =
-            client.start_analysis(world.clone(), Some(scope), Some(model.clone())).await?;
-        let total = survey.statistics.total;
-        progress(&format!(
-            "Reviewing {} (files: {}, lines of code: {}).",
-            survey.subject, total.files, total.code_lines
-        ));
-        let (session, mut usage, mut may_conclude) = (accepted.session.clone(), Usage::default(), true);
-        let report = loop {
-            let (mut following, mut is_at_limit) = (Following::new(&accepted), false);
-            while let Some(event) = following.next(client).await? {
-                transcript::progress(&event).inspect(|line| progress(line));
-                is_at_limit = matches!(&event, Event::TurnEnded(end) if end.outcome == Outcome::Limit);
-                event.usage().into_iter().for_each(|used| usage += used);
-            }
-            if !(is_at_limit && std::mem::take(&mut may_conclude)) {
-                break following.finish()?;
-            }
-            progress("A limit was reached. Asking for what has been found so far.");
-            accepted = client.conclude_analysis(world.clone(), session.id.clone(), Some(model.clone())).await?;
-        };
-        let assessment = client.assessment(world, session.id.clone()).await?;
-        let (model, root) = (report.model, session.workspace);
-        Ok(Self { survey, assessment, model, session_id: session.id, usage, saved: None, root })
-    }
+pub fn has_terminal(app: &App) -> bool {
+    !app.output.json && Terminal::is_available()
+}
 
-    pub async fn markdown(&self, client: &Client) -> Result<String> {
-        Ok(client.analysis_markdown(self.survey.clone(), self.assessment.clone()).await?)
+/// Shows it, unless JSON is due, and saves it.
+pub async fn deliver(app: &App, client: &Client, review: &mut Review, destination: Option<Destination>) -> Result<()> {
+    if has_terminal(app) {
+        let terminal = Terminal::open()?;
+        terminal.print(&rendered(&format!("\n{}\n", review.markdown), &terminal))?;
+    } else if !app.output.json {
+        output::print_content(&review.markdown)?;
     }
+    if let Some(destination) = destination {
+        destination.write(client, review).await?;
+        tell(&format!("Saved as {}.", destination.path.display()));
+        review.saved = Some(destination.path);
+    }
+    Ok(())
+}
 
-    /// Shows it, unless JSON is due, and saves it.
-    pub async fn deliver(&mut self, app: &App, client: &Client, destination: Option<Destination>) -> Result<()> {
-        if !app.output.json {
-            output::print_content(&self.markdown(client).await?)?;
-        }
-        if let Some(destination) = destination {
-            destination.write(client, self).await?;
-            tell(&format!("Saved as {}.", destination.path.display()));
-            self.saved = Some(destination.path);
-        }
-        Ok(())
+async fn browse(app: &App, client: &Client, review: &Review) -> Result<Option<String>> {
+    let terminal = Terminal::open()?;
+    let draft = review.pick(&terminal).await?;
+    if draft.is_none() && review.saved.is_none() {
+        review.offer_to_save(&terminal, client, &app.cwd).await?;
     }
+    Ok(draft)
+}
+
+/// Opens a chat in the project that was reviewed. Its first message has the review attached.
+pub async fn discuss(app: &App, review: Review, draft: Option<String>, model: ModelArgs) -> Result<Exit> {
+    let app = App { home: app.home.clone(), cwd: review.root, output: app.output };
+    chat::run(&app, &ChatArgs { draft, review: Some(review.markdown), model, ..ChatArgs::default() }).await
+}
+
+pub fn attachment(markdown: &str) -> Upload {
+    upload_bytes("review.md", markdown.as_bytes())
 }

@@ -12,7 +12,7 @@ use lens_protocol::client::Client;
 
 use super::Review;
 
-#[derive(Args, Default)]
+#[derive(Args)]
 pub struct SaveArgs {
     /// Also save the review: as a PDF if the name ends in .pdf, else as Markdown
     #[arg(long, value_name = "FILE")]
@@ -58,7 +58,7 @@ impl Destination {
             Some(extension) if extension.eq_ignore_ascii_case("pdf") => {
                 BASE64_STANDARD.decode(client.analysis_pdf(review.survey.clone(), review.assessment.clone()).await?)?
             }
-            _ => review.markdown(client).await?.into_bytes(),
+            _ => review.markdown.clone().into_bytes(),
         };
         let mut draft = self.draft()?;
         draft.write_all(&content).with_context(|| self.failure())?;
