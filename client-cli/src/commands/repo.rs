@@ -56,7 +56,7 @@ pub async fn run(app: &App, args: RepoArgs) -> Result<Exit> {
     };
     match (workflow::conclude(app, analyse).await?, made) {
         (Exit::Done, Some(review)) if !args.no_chat && review::has_terminal(app) => {
-            review::discuss(app, review, None, args.model).await
+            review::discuss(app, review, Vec::new(), args.model).await
         }
         (exit, _) => Ok(exit),
     }

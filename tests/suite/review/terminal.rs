@@ -1,6 +1,6 @@
 use super::*;
 
-const NAVIGATOR: &str = "selected";
+const NAVIGATOR: &str = "e fix";
 
 fn two_findings() -> Reply {
     let mut other = claim("src/job.py", 8, "class Job:");
@@ -12,7 +12,7 @@ fn two_findings() -> Reply {
 fn a_picked_finding_becomes_the_draft_of_a_chat() {
     let rig = project([two_findings(), Reply::text("Mended.")]);
     let terminal = rig.terminal(&["review"]);
-    terminal.sees(NAVIGATOR).send(key::DOWN).send("e").sees("ask");
+    terminal.sees(NAVIGATOR).send(key::DOWN).send("e").sees("Fix these findings").sees("ask ·");
     assert_eq!(rig.mock.requests().len(), 1);
     terminal.send(key::ENTER).sees("Mended.");
     let request = rig.mock.last().said;
@@ -36,7 +36,7 @@ fn closing_the_navigator_offers_to_save() {
 fn a_repo_ends_in_a_chat_in_the_clone_that_has_the_review() {
     let rig = repo::published([one_finding(), Reply::text("It is small.")]);
     let terminal = rig.terminal(&["repo", "../jobs.git"]);
-    terminal.printed("It runs jobs.").sees("· ask").enter("What is it?").sees("It is small.");
+    terminal.printed("It runs jobs.").sees("ask ·").enter("What is it?").sees("It is small.");
     assert_has(asked(&rig), "A shell runs the name.");
     assert_has(rig.mock.last().said.system, &rig.lens_home.join("repos").display().to_string());
 }
@@ -49,7 +49,7 @@ fn the_chat_reviews_and_can_cancel_a_review() {
     rig.mock.wait_for_requests(1);
     terminal.send(key::ESC).sees("Cancelled.");
     wait_until("the turn has ended", || !rig.dev(&["session", "list"]).to_string().contains("running"));
-    terminal.enter("/review --changes --save a.md").sees(NAVIGATOR).send("e").sees("Saved as").send(key::ENTER);
+    terminal.enter("/review --changes --save a.md").sees(NAVIGATOR).send("e").sees("Fix these findings").send(key::ENTER);
     terminal.sees("Mended.");
     assert_has(asked(&rig), "Fix these findings.");
     assert_has(asked(&rig), &rig.read("a.md"));

@@ -2,11 +2,9 @@
 
 use anyhow::{Context, Result, anyhow};
 use clap::Parser;
-use lens_protocol::{EditorReviewApiClient, EditorReviewScope};
 
 use super::{Choice, Scope};
 use crate::chat::Chat;
-use crate::commands::ide::opened;
 use crate::commands::review::{self, Review, SaveArgs, Target};
 use crate::ui::{lines, theme};
 
@@ -15,7 +13,6 @@ const FLAGS: &[(&str, &str)] = &[
     ("--changes", "What is not committed"),
     ("--base", "What has changed since a ref"),
     ("--save", "Also save it as Markdown or PDF"),
-    ("--ide", "Comment on the changes in your editor; with --session, on this session's"),
 ];
 
 #[derive(Parser)]
@@ -25,23 +22,15 @@ struct Arguments {
     target: Target,
     #[command(flatten)]
     save: SaveArgs,
-    #[arg(long, requires = "ide")]
-    session: bool,
 }
 
 pub async fn review(chat: &mut Chat<'_>, arguments: &str) -> Result<()> {
     let words = shlex::split(arguments).context("A quote is not closed.")?;
-    let Arguments { target, save, session } = Arguments::try_parse_from(words).map_err(|_| {
+    let Arguments { target, save } = Arguments::try_parse_from(words).map_err(|_| {
         anyhow!(
-            "Use /review [PATH] [--changes] [--base REF] [--save FILE [--overwrite]], or /review --ide [--session]."
+            "Use /review [PATH] [--changes] [--base REF] [--save FILE [--overwrite]]."
         )
     })?;
-    if target.ide {
-        let scope = if session { EditorReviewScope::Session } else { EditorReviewScope::Head };
-        let (client, world, id) = (chat.client.clone(), chat.app.world(), chat.id());
-        let review = chat.wait(client.open_ide_review(world, Some(id), Some(scope))).await??;
-        return chat.say(&opened(&review));
-    }
     let (destination, (world, scope)) = (save.destination(&chat.folder())?, target.resolve(&chat.folder())?);
     // A connection of its own, whose closing cancels the review.
     let (client, terminal) = (chat.app.connect().await?, chat.terminal);
@@ -59,7 +48,7 @@ pub async fn review(chat: &mut Chat<'_>, arguments: &str) -> Result<()> {
         destination.write(&client, &review).await?;
         chat.say(&format!("Saved as {}.", destination.path.display()))?;
     }
-    review.pick(terminal).await?.into_iter().for_each(|draft| chat.composer.set(draft));
+    chat.load_findings(&review.pick(terminal).await?);
     Ok(())
 }
 

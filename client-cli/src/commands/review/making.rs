@@ -9,7 +9,6 @@ use lens_protocol::{
 };
 use serde::Serialize;
 
-use crate::text::counted;
 use crate::transcript;
 use crate::workflow::Following;
 
@@ -44,7 +43,7 @@ impl Review {
         let AnalysisStarted { mut accepted, survey } =
             client.start_analysis(world.clone(), Some(scope), Some(model.clone())).await?;
         let files = survey.diff.map_or(survey.statistics.total.files as usize, |diff| diff.files);
-        progress(&format!("Reviewing {}: {}.", survey.subject, counted(files, "file")));
+        progress(&format!("Reviewing {}. Files: {files}.", survey.subject));
         let (session, mut usage, mut may_conclude) = (accepted.session.clone(), Usage::default(), true);
         let report = loop {
             let (mut following, mut is_at_limit) = (Following::new(&accepted), false);

@@ -10,7 +10,7 @@ use anyhow::{Context as _, Result};
 use clap::builder::NonEmptyStringValueParser as NonEmpty;
 use clap::{Args, ValueEnum};
 use lens_protocol::client::Client;
-use lens_protocol::{AnalysisScope, Severity, Upload, World};
+use lens_protocol::{AnalysisScope, Finding, Severity, Upload, World};
 
 pub use self::making::Review;
 pub use self::save::{Destination, SaveArgs};
@@ -33,6 +33,9 @@ const EXAMPLES: &str = "Examples:
 pub struct ReviewArgs {
     #[command(flatten)]
     target: Target,
+    /// Instead, open the changes in your editor, to comment on them yourself
+    #[arg(long, conflicts_with_all = ["part", "base", "save"])]
+    ide: bool,
     /// With --ide: this session's changes, instead of all those against HEAD
     #[arg(long, value_name = "ID", requires = "ide", value_parser = NonEmpty::new())]
     session: Option<String>,
@@ -59,9 +62,6 @@ pub struct Target {
     /// Only what has changed since this branch left REF, committed or not
     #[arg(long, value_name = "REF", value_parser = NonEmpty::new())]
     base: Option<String>,
-    /// Instead, open the changes in your editor, to comment on them yourself
-    #[arg(long, conflicts_with_all = ["part", "base", "save"])]
-    pub ide: bool,
 }
 
 impl Target {
@@ -95,7 +95,7 @@ impl FailOn {
 }
 
 pub async fn run(app: &App, args: ReviewArgs) -> Result<Exit> {
-    if args.target.ide {
+    if args.ide {
         return workflow::conclude(app, super::ide::open_review(app, args.session)).await;
     }
     let mut made = None;
@@ -112,8 +112,8 @@ pub async fn run(app: &App, args: ReviewArgs) -> Result<Exit> {
     let exit = workflow::conclude(app, review).await?;
     let Some((client, review)) = made.filter(|_| !args.no_browse && has_terminal(app)) else { return Ok(exit) };
     match browse(app, &client, &review).await {
-        Ok(None) => Ok(exit),
-        Ok(draft) => discuss(app, review, draft, args.model).await,
+        Ok(picked) if picked.is_empty() => Ok(exit),
+        Ok(picked) => discuss(app, review, picked, args.model).await,
         Err(error) if error.is::<Interrupted>() => Ok(Exit::Cancelled),
         Err(error) => Err(error),
     }
@@ -139,19 +139,19 @@ pub async fn deliver(app: &App, client: &Client, review: &mut Review, destinatio
     Ok(())
 }
 
-async fn browse(app: &App, client: &Client, review: &Review) -> Result<Option<String>> {
+async fn browse(app: &App, client: &Client, review: &Review) -> Result<Vec<Finding>> {
     let terminal = Terminal::open()?;
-    let draft = review.pick(&terminal).await?;
-    if draft.is_none() && review.saved.is_none() {
+    let picked = review.pick(&terminal).await?;
+    if picked.is_empty() && review.saved.is_none() {
         review.offer_to_save(&terminal, client, &app.cwd).await?;
     }
-    Ok(draft)
+    Ok(picked)
 }
 
 /// Opens a chat in the project that was reviewed. Its first message has the review attached.
-pub async fn discuss(app: &App, review: Review, draft: Option<String>, model: ModelArgs) -> Result<Exit> {
+pub async fn discuss(app: &App, review: Review, findings: Vec<Finding>, model: ModelArgs) -> Result<Exit> {
     let app = App { home: app.home.clone(), cwd: review.root, output: app.output };
-    chat::run(&app, &ChatArgs { draft, review: Some(review.markdown), model, ..ChatArgs::default() }).await
+    chat::run(&app, &ChatArgs { findings, review: Some(review.markdown), model, ..ChatArgs::default() }).await
 }
 
 pub fn attachment(markdown: &str) -> Upload {

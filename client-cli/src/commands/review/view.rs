@@ -3,30 +3,32 @@
 use std::path::Path;
 
 use anyhow::Result;
+use lens_protocol::Finding;
 use lens_protocol::client::Client;
 
 use super::{Destination, Review};
 use crate::chat::markdown::Markdown;
-use crate::navigator::{self, Choice, Navigator};
+use crate::navigator::{Choice, Navigator};
 use crate::ui::{Line, Terminal, lines, theme};
 
 pub fn rendered(markdown: &str, terminal: &Terminal) -> Vec<Line> {
-    let (mut reader, width) = (Markdown::new(true), terminal.size().0);
+    let (mut reader, width) = (Markdown::default(), terminal.size().0);
+    reader.highlights = true;
     let mut rows = reader.push(markdown, width);
     rows.extend(reader.finish(width));
     rows
 }
 
 impl Review {
-    /// Opens the findings, and returns the draft of a prompt to fix those that the user picks.
-    pub async fn pick(&self, terminal: &Terminal) -> Result<Option<String>> {
+    /// Opens the findings, and returns those that the user picks to be fixed.
+    pub async fn pick(&self, terminal: &Terminal) -> Result<Vec<Finding>> {
         if self.assessment.findings.is_empty() {
-            return Ok(None);
+            return Ok(Vec::new());
         }
         let title = format!("Review of {}", self.survey.subject);
         Ok(match Navigator::new(title, self.root.clone(), self.assessment.findings.clone()).browse(terminal).await? {
-            Choice::Load(picked) => Some(navigator::request(&picked)),
-            Choice::Close | Choice::Trace(_) => None,
+            Choice::Load(picked) => picked,
+            Choice::Close | Choice::Trace(_) => Vec::new(),
         })
     }
 
