@@ -49,7 +49,12 @@ fn the_chat_reviews_and_can_cancel_a_review() {
     rig.mock.wait_for_requests(1);
     terminal.send(key::ESC).sees("Cancelled.");
     wait_until("the turn has ended", || !rig.dev(&["session", "list"]).to_string().contains("running"));
-    terminal.enter("/review --changes --save a.md").sees(NAVIGATOR).send("e").sees("Fix these findings").send(key::ENTER);
+    terminal
+        .enter("/review --changes --save a.md")
+        .sees(NAVIGATOR)
+        .send("e")
+        .sees("Fix these findings")
+        .send(key::ENTER);
     terminal.sees("Mended.");
     assert_has(asked(&rig), "Fix these findings.");
     assert_has(asked(&rig), &rig.read("a.md"));

@@ -26,11 +26,8 @@ struct Arguments {
 
 pub async fn review(chat: &mut Chat<'_>, arguments: &str) -> Result<()> {
     let words = shlex::split(arguments).context("A quote is not closed.")?;
-    let Arguments { target, save } = Arguments::try_parse_from(words).map_err(|_| {
-        anyhow!(
-            "Use /review [PATH] [--changes] [--base REF] [--save FILE [--overwrite]]."
-        )
-    })?;
+    let Arguments { target, save } = Arguments::try_parse_from(words)
+        .map_err(|_| anyhow!("Use /review [PATH] [--changes] [--base REF] [--save FILE [--overwrite]]."))?;
     let (destination, (world, scope)) = (save.destination(&chat.folder())?, target.resolve(&chat.folder())?);
     // A connection of its own, whose closing cancels the review.
     let (client, terminal) = (chat.app.connect().await?, chat.terminal);
