@@ -140,6 +140,9 @@ pub struct ChatArgs {
     /// Attach a text file or an image; `-` is stdin
     #[arg(long, value_name = "PATH")]
     pub file: Vec<PathBuf>,
+    /// Markdown that goes with the first message.
+    #[arg(skip)]
+    pub review: Option<String>,
     /// Hold the reply to this JSON Schema, and return it parsed
     #[arg(long, value_name = "FILE")]
     pub schema: Option<PathBuf>,

@@ -6,7 +6,7 @@ mod editor;
 mod flow;
 mod keys;
 mod link;
-mod markdown;
+pub mod markdown;
 mod menu;
 mod question;
 mod screen;

@@ -71,7 +71,8 @@ fn greeting(app: &App) -> Line {
 impl<'a> Chat<'a> {
     /// The prompt is on the screen, and takes keys, before the daemon has been reached.
     async fn connect(app: &'a App, terminal: &'a Terminal, args: &ChatArgs) -> Result<Self> {
-        let options = PromptOptions { owned: args.prompt.is_some(), ..args.options(&app.cwd, Mode::Ask)? };
+        let mut options = PromptOptions { owned: args.prompt.is_some(), ..args.options(&app.cwd, Mode::Ask)? };
+        options.files.extend(args.review.as_deref().map(crate::commands::review::attachment));
         let mut composer = Composer::default();
         terminal.print(&[lines::clip(greeting(app), terminal.size().0)])?;
         let opened = async {

@@ -34,8 +34,8 @@ pub async fn run(app: &App, command: Command) -> Result<Exit> {
         Command::Commit(args) => workflow::conclude(app, commit::run(app, args)).await,
         Command::Verify(args) => plain(app, verify::run(app, args)).await,
         Command::Fallow(args) => plain(app, fallow::run(app, args)).await,
-        Command::Review(args) => workflow::conclude(app, review::run(app, args)).await,
-        Command::Repo(args) => workflow::conclude(app, repo::run(app, args)).await,
+        Command::Review(args) => review::run(app, args).await,
+        Command::Repo(args) => repo::run(app, args).await,
         Command::Provider(args) => plain(app, provider::run(app, args)).await,
         Command::Session(command) => plain(app, session::run(app, command)).await,
         Command::Approve(args) => {

@@ -6,6 +6,7 @@ pub(super) mod extensions;
 pub(super) mod models;
 mod modes;
 mod project;
+mod review;
 pub(super) mod sessions;
 
 use std::path::PathBuf;
@@ -59,6 +60,7 @@ const COMMANDS: &[Command] = commands! {
     "undo", "[TURN]", "Take back a turn's changes, keeping yours", changes::undo, changes::turns;
     "redo", "", "Take back the last undo", changes::redo;
     "rewind", "", "Go back to an earlier prompt", changes::rewind;
+    "review", "[PATH]", "Review the code, or with --changes or --base REF, a diff", review::review, review::flags;
     "worktree", "apply|drop", "Finish with this session's worktree", changes::worktree, changes::worktree_actions;
 
     "verify", "[auto|ARGS]", "Run the checks; auto runs them after each turn", checks::verify, checks::verify_arguments;
