@@ -53,7 +53,7 @@ struct Adapter<'a> {
 
 pub async fn run(app: &App, args: AcpArgs) -> Result<Exit> {
     let (mode, model) = (args.mode.chosen().unwrap_or(Mode::Ask), args.model.request());
-    let options = PromptOptions { mode, model, ..PromptOptions::default() };
+    let options = PromptOptions { mode, model, from_editor: true, ..PromptOptions::default() };
     let adapter = &Adapter { app, options, threads: Mutex::default() };
     let agent = Agent
         .v1()

@@ -5,6 +5,7 @@ use futures_util::future::{BoxFuture, select_all};
 use lens_protocol::{Answer, Approval, Decision};
 
 use super::Editor;
+use super::updates::is_part_of;
 
 #[derive(Default)]
 pub struct Questions {
@@ -26,8 +27,8 @@ impl Questions {
     }
 
     pub fn withdraw(&mut self, call: &str) {
-        self.unasked.retain(|(unasked, _)| &*unasked.tool_call_id.0 != call);
-        self.asked.retain(|(asked, _)| asked != call);
+        self.unasked.retain(|(unasked, _)| !is_part_of(&unasked.tool_call_id.0, call));
+        self.asked.retain(|(asked, _)| !is_part_of(asked, call));
     }
 
     pub fn ask(&mut self, editor: &Editor, session: &acp::SessionId) {

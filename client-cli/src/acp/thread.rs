@@ -7,7 +7,8 @@ use agent_client_protocol::v1::{Responder, schema as acp};
 use anyhow::{Context as _, Result, anyhow};
 use lens_protocol::client::{self, Client, Feed, RpcError, explain};
 use lens_protocol::{
-    Answer, Event, Mode, Outcome, PromptOptions, Record, SessionApiClient, SessionInfo, Stop, TurnEnd,
+    Answer, CustomCommand, Event, ExtensionApiClient, Mode, Outcome, PromptOptions, Record, SessionApiClient,
+    SessionInfo, Stop, TurnEnd,
 };
 use tokio::sync::mpsc;
 
@@ -71,6 +72,7 @@ impl Thread {
 
     /// It fails only if the editor cannot be reached.
     pub async fn run(mut self, mut orders: mpsc::UnboundedReceiver<Order>) -> Result<(), Error> {
+        self.offer_commands().await.unwrap_or_else(complain);
         loop {
             self.questions.ask(&self.editor, &self.id());
             let done = tokio::select! {
@@ -84,8 +86,20 @@ impl Thread {
                     Err(error) => self.recover(error).await.or_else(|error| Ok(self.give_up(error)?)),
                 },
             };
-            done.unwrap_or_else(|error| tell(&format!("lens: {}", explain(&error))));
+            done.unwrap_or_else(complain);
         }
+    }
+
+    /// The daemon expands them, so the editor has only to send one as text.
+    async fn offer_commands(&mut self) -> Result<()> {
+        let describe = |command: CustomCommand| {
+            let hint = command.hint.map(acp::UnstructuredCommandInput::new);
+            acp::AvailableCommand::new(command.name, command.description)
+                .input(hint.map(acp::AvailableCommandInput::Unstructured))
+        };
+        let commands = self.connected()?.custom_commands(self.app.world()).await?.commands;
+        let update = acp::AvailableCommandsUpdate::new(commands.into_iter().map(describe).collect());
+        Ok(self.send(acp::SessionUpdate::AvailableCommandsUpdate(update))?)
     }
 
     async fn obey(&mut self, order: Order) -> Result<()> {
@@ -176,6 +190,11 @@ impl Thread {
         let why = failure(why);
         self.prompts.drain().try_for_each(|(_, to)| to.respond_with_error(why.clone()))
     }
+}
+
+/// Editors keep an agent's stderr as its log.
+fn complain(error: anyhow::Error) {
+    tell(&format!("lens: {}", explain(&error)));
 }
 
 async fn next_record(feed: &mut Feed, client: Option<&Client>) -> Result<Record, RpcError> {

@@ -7,7 +7,7 @@ use agent_client_protocol::v1::schema::{
     self as acp, ContentChunk, SessionUpdate, ToolCallContent, ToolCallStatus, ToolCallUpdate, ToolCallUpdateFields,
 };
 use lens_protocol::{
-    Approval, Block, CallView, Delta, DeltaKind, Event, Outcome, Reply, ToolKind, ToolResult, ToolStatus,
+    Approval, Block, CallView, Decision, Delta, DeltaKind, Event, Outcome, Reply, ToolKind, ToolResult, ToolStatus,
 };
 
 use super::diff;
@@ -43,12 +43,19 @@ impl Updates {
                 self.announce(view, ToolCallUpdate::new(view.call.clone(), running))
             }
             Event::ToolFinished(result) => {
-                let updates = self.announce(&result.view, self.result(result));
+                let mut updates = self.announce(&result.view, self.result(result));
                 self.calls.remove(&result.view.call);
+                let unanswered = self.calls.extract_if(|call, _| is_part_of(call, &result.view.call));
+                updates.extend(unanswered.map(|(call, _)| ended(&call, false)));
                 updates
             }
             Event::TurnEnded(end) if end.outcome == Outcome::Limit => {
                 end.error.iter().map(|why| Self::aside(why)).collect()
+            }
+            // Of a child session's call, only its approval is in this log.
+            Event::ApprovalAnswered { call, answer } if call.contains('/') => {
+                self.calls.remove(call);
+                vec![ended(call, answer.decision != Decision::Deny)]
             }
             Event::ApprovalAnswered { .. } => Vec::new(),
             other => transcript::progress(other).iter().map(|line| Self::aside(line)).collect(),
@@ -110,7 +117,7 @@ impl Updates {
     }
 
     fn result(&self, result: &ToolResult) -> ToolCallUpdate {
-        let status = if result.status == ToolStatus::Ok { ToolCallStatus::Completed } else { ToolCallStatus::Failed };
+        let status = status(result.status == ToolStatus::Ok);
         let path =
             result.file.as_ref().map_or_else(|| self.cwd.join(&result.view.description), |file| file.path.clone());
         let mut content = match &result.diff {
@@ -139,6 +146,22 @@ impl Updates {
         let title = crate::text::printable(&format!("{} {}", view.tool, view.description)).trim_end().to_owned();
         ToolCallUpdateFields::new().kind(kind).title(title)
     }
+}
+
+/// Whether it is that call, or one that the child session behind that call made.
+pub fn is_part_of(call: &str, whole: &str) -> bool {
+    call.strip_prefix(whole).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+fn status(went_well: bool) -> ToolCallStatus {
+    if went_well { ToolCallStatus::Completed } else { ToolCallStatus::Failed }
+}
+
+fn ended(call: &str, went_well: bool) -> SessionUpdate {
+    SessionUpdate::ToolCallUpdate(ToolCallUpdate::new(
+        call.to_owned(),
+        ToolCallUpdateFields::new().status(status(went_well)),
+    ))
 }
 
 fn new_call(id: &str, tool: &str) -> acp::ToolCall {

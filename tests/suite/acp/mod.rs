@@ -202,6 +202,44 @@ fn the_editors_mcp_servers_are_used() {
 }
 
 #[test]
+fn custom_commands_are_offered_and_expanded() {
+    let rig = Rig::scripted([Reply::text("done")]);
+    rig.write(
+        ".lens/commands/explain.md",
+        "---\ndescription: Explain a file\nargument-hint: FILE\n---\nExplain $1 briefly.",
+    );
+    let mut editor = Editor::open(&rig, &[]);
+    editor.prompt("/explain a.rs");
+    editor.until("answer");
+    let offered = json!([{ "name": "explain", "description": "Explain a file", "input": { "hint": "FILE" } }]);
+    assert_eq!(editor.updates[0]["availableCommands"], offered);
+    assert_has(rig.mock.last().said.user.concat(), "Explain a.rs briefly.");
+    editor.close();
+}
+
+#[test]
+fn a_child_sessions_write_is_asked_of_the_editor() {
+    let delegate = Reply::call("delegate", json!({ "prompt": "write it" }));
+    let rig = Rig::scripted([delegate, Reply::write("a.txt", "x"), Reply::text("written"), Reply::text("done")]);
+    let mut editor = Editor::open(&rig, &[]);
+    editor.prompt("go");
+    assert_eq!(editor.until("question")["toolCall"]["title"], "write a.txt");
+    editor.choose("allow");
+    assert_eq!(editor.until("answer")["stopReason"], "end_turn");
+    assert!(rig.exists("a.txt"));
+    assert_eq!(editor.calls().iter().map(|call| text(&call["status"])).collect::<Vec<_>>(), ["completed"; 2]);
+
+    rig.mock.script([Reply::call("delegate", json!({ "prompt": "again" })), Reply::write("b.txt", "x")]);
+    editor.prompt("go");
+    let call = editor.until("question")["toolCall"]["toolCallId"].take();
+    editor.send("session/cancel", json!({}));
+    assert_eq!(editor.until("withdrawn"), call);
+    assert_eq!(editor.until("answer")["stopReason"], "cancelled");
+    assert_eq!(editor.calls()[3]["status"], "failed");
+    editor.close();
+}
+
+#[test]
 fn the_set_up_for_zed_starts_the_agent() {
     let settings: Value = serde_json::from_str(&blocks("docs/acp.md", "json")[0]).unwrap();
     let (rig, agent) = (Rig::new(), &settings["agent_servers"]["Lens"]);

@@ -62,6 +62,25 @@ fn through_ssh_a_turn_has_the_remote_environment_and_the_scripts_tools() {
 }
 
 #[test]
+fn a_chat_through_ssh_outlives_its_connection() {
+    let gate = Gate::default();
+    let (here, there) =
+        (Rig::new(), Rig::scripted([Reply::text("Looking.").then_pause(&gate).then_text(" Found it.")]));
+    let (_sshd, path) = link(&here, &there);
+    let example = blocks("docs/remote.md", "sh")[0].replace("HOST", "build-box").replace("/srv/app", "repo");
+    let chat = |flags: &str| {
+        let mut shell = here.program("sh", &["-c", &format!("exec {} {flags}", example.trim())]);
+        shell.env("PATH", &path);
+        Terminal::start(shell, 80, 24)
+    };
+    let first = chat("");
+    first.sees("mock").enter("go").sees("Looking.");
+    drop(first);
+    gate.open();
+    chat("--continue").printed("Found it.");
+}
+
+#[test]
 fn the_step_of_the_ci_example_runs() {
     let rig = Rig::scripted([Reply::write("a.txt", "new\n"), Reply::text("done")]);
     rig.write("packages/api/.keep", "");

@@ -77,6 +77,14 @@ fn arguments_are_checked_against_its_schema_and_it_lasts_one_prompt() {
 }
 
 #[test]
+fn a_child_session_has_the_scripts_tools_and_approvals() {
+    let delegate = Reply::call("delegate", json!({ "prompt": "look" }));
+    let rig = Rig::scripted([delegate, call("x"), Reply::text("seen"), Reply::text("done")]);
+    let ran = rig.run_script(&with_tool("execute: () => print('ran')", "onApproval: ({ tool }) => tool === 'own'"));
+    assert_eq!((&ran.json_lines()[0], &ran.json_lines()[1]["message"]), (&json!("ran"), &json!("done")));
+}
+
+#[test]
 fn a_cancel_reaches_the_running_tool() {
     let rig = Rig::scripted([call("x")]);
     let fields = "safe: true, execute: (_, { signal }) => new Promise(() => { signal.onabort = () => print('aborted'); run.cancel(); })";
