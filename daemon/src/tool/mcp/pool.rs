@@ -147,7 +147,7 @@ impl Server {
             anyhow::Ok((connection, Arc::new(offer)))
         };
         let refreshed = tokio::time::timeout(limit, refresh).await;
-        let was_slow = refreshed.is_err() || began.elapsed() > QUICK_FAILURE;
+        let was_slow = refreshed.is_err() || began.elapsed() > QUICK_FAILURE || self.definition.is_addon();
         let refreshed = refreshed.unwrap_or_else(|_| {
             let advice = if self.definition.is_addon() { "" } else { ". If it needs longer, raise `startupSecs`" };
             Err(anyhow!("it did not answer within {} s{advice}", limit.as_secs_f64()))
