@@ -90,6 +90,11 @@ impl Composer {
         self.field.text().is_empty()
     }
 
+    /// Whether the next key is probably meant for the draft.
+    pub fn is_in_use(&self) -> bool {
+        !self.is_empty() || self.search.is_some() || !self.typed_ahead.is_empty()
+    }
+
     pub fn move_rows(&mut self, step: isize, terminal: &Terminal) -> bool {
         self.field.move_rows(step, terminal.size().0.saturating_sub(MARK_WIDTH))
     }

@@ -6,12 +6,12 @@ use lens_protocol::{
 use ratatui::style::Style;
 
 use super::calls;
+use super::echo::{as_typed, echo};
 use super::markdown::Markdown;
 use crate::text::one_line;
 use crate::transcript;
 use crate::ui::{Line, lines, theme};
 
-const PROMPT_ROWS: usize = 20;
 /// How much is kept of a command's output and of reasoning, while they stream.
 const TAIL_BYTES: usize = 4096;
 const TAIL_ROWS: usize = 5;
@@ -46,30 +46,9 @@ pub struct Flow {
     streamed: String,
     reasoning: String,
     running: Vec<(CallView, String)>,
-}
-
-pub fn as_typed(prompt: &Prompt) -> String {
-    match prompt.action {
-        Action::Shell => format!("!{}", prompt.text),
-        Action::Compact => format!("/compact {}", prompt.text),
-        Action::Message | Action::Resume => prompt.text.clone(),
-    }
-}
-
-/// The user's words, as they stay in the scrollback.
-pub fn echo(text: &str, width: usize, is_whole: bool) -> Vec<Line> {
-    let most = if is_whole { usize::MAX } else { PROMPT_ROWS };
-    let mut texts = text.lines();
-    let wrap = |text: &str| {
-        let shown = &text[..text.floor_char_boundary(most.saturating_mul(width))];
-        lines::wrap(
-            &lines::line(if shown == text { text.to_owned() } else { format!("{shown}…") }, theme::BOLD),
-            width.saturating_sub(2),
-        )
-    };
-    let mut rows: Vec<Line> = texts.by_ref().take(most).flat_map(wrap).collect();
-    rows.extend(Some(texts.count()).filter(|more| *more > 0).map(calls::more_lines));
-    lines::hang(lines::span("› ", theme::accent().bold()), rows)
+    /// The notices that turns have begun with. Each is worth reading once.
+    told: Vec<String>,
+    is_turn_new: bool,
 }
 
 fn extend_tail(tail: &mut String, delta: &Delta) {
@@ -97,6 +76,8 @@ impl Flow {
             streamed: String::new(),
             reasoning: String::new(),
             running: Vec::new(),
+            told: Vec::new(),
+            is_turn_new: false,
         }
     }
 
@@ -149,7 +130,17 @@ impl Flow {
     }
 
     pub fn show(&mut self, event: &Event) {
+        self.is_turn_new =
+            matches!(event, Event::TurnStarted(_)) || (self.is_turn_new && matches!(event, Event::Notice { .. }));
         match event {
+            Event::Notice { text } if self.is_turn_new && self.told.contains(text) => {}
+            Event::Notice { text } if self.is_turn_new => {
+                self.told.push(text.clone());
+                self.note(text, theme::DIM);
+            }
+            Event::WorktreeOpened(worktree) => {
+                self.note(&format!("This session works in {}.", worktree.path.display()), theme::DIM);
+            }
             Event::Prompt(prompt) => self.waiting.push(prompt.clone()),
             Event::TurnStarted(turn) => self.action = self.show_prompt(&turn.prompt).unwrap_or_default(),
             Event::Steered { prompt } => drop(self.show_prompt(prompt)),

@@ -113,7 +113,7 @@ impl Chat<'_> {
         self.ensure_connected().await?;
         let waiting = self.session.detail.queue.iter().find(|prompt| Some(&prompt.prompt) == self.awaited.as_ref());
         if let Some(prompt) = waiting.filter(|_| self.composer.is_empty()) {
-            self.composer.set(super::flow::as_typed(prompt));
+            self.composer.set(super::echo::as_typed(prompt));
         }
         self.client.cancel(self.id(), self.app.here(), None).await?;
         Ok(())

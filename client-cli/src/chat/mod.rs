@@ -2,6 +2,7 @@
 
 mod calls;
 mod composer;
+mod echo;
 mod editor;
 mod flow;
 mod keys;

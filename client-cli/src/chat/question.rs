@@ -58,7 +58,7 @@ impl Chat<'_> {
             (_, Some(pending)) => {
                 self.flow.block(calls::approval(pending, self.flow.width));
                 self.terminal.notify("Lens needs an answer");
-                let focus = if self.composer.is_empty() { Focus::Choices } else { Focus::Draft };
+                let focus = if self.composer.is_in_use() { Focus::Draft } else { Focus::Choices };
                 self.question = Question::Approval(pending.clone().into(), focus);
             }
             (Question::Plan, None) if !self.session.is_busy() && self.options.mode == Mode::Plan => {}

@@ -7,7 +7,7 @@ use lens_protocol::client::is_gone;
 use lens_protocol::{Action, MAX_REQUEST_BYTES, PromptOptions, SessionApiClient, Upload};
 
 use super::question::Question;
-use super::{Chat, flow, slash};
+use super::{Chat, echo, slash};
 use crate::prompt::options::{MAX_INPUT_BYTES, upload};
 
 /// The paths that follow an `@` at the start of a word. Quotes keep the spaces in one.
@@ -33,6 +33,13 @@ impl Chat<'_> {
     /// Sends a message to the model, or steers the running turn with it.
     pub async fn send(&mut self, text: String) -> Result<()> {
         self.act(Action::Message, text).await
+    }
+
+    /// With the files that `typed` names after an `@`.
+    pub(super) async fn send_mentioning(&mut self, text: String, typed: &str) -> Result<()> {
+        let mut options = self.options.clone();
+        options.files.extend(attachments(typed, &self.folder())?);
+        self.send_with(text, options).await
     }
 
     pub async fn act(&mut self, action: Action, text: String) -> Result<()> {
@@ -87,22 +94,17 @@ impl Chat<'_> {
         if let Some((name, arguments)) = slash::parse(&text).filter(|_| draft.starts_with('/'))
             && !slash::extensions::is_custom(self, name).await?
         {
-            self.print(flow::echo(&text, self.terminal.size().0, false))?;
+            self.print(echo::echo(&text, self.terminal.size().0, false))?;
             self.ensure_connected().await?;
             return slash::run(self, name, arguments).await;
         }
         if matches!(self.question, Question::Plan) {
             self.question = Question::None;
         }
-        let sent = async {
-            if let Some(command) = text.strip_prefix('!').filter(|_| draft.starts_with('!')) {
-                return self.act(Action::Shell, command.trim().to_owned()).await;
-            }
-            let mut options = self.options.clone();
-            options.files.extend(attachments(&draft, &self.folder())?);
-            self.send_with(text.clone(), options).await
+        let sent = match text.strip_prefix('!').filter(|_| draft.starts_with('!')) {
+            Some(command) => self.act(Action::Shell, command.trim().to_owned()).await,
+            None => self.send_mentioning(text, &draft).await,
         };
-        let sent = sent.await;
         if sent.is_err() && self.composer.is_empty() {
             self.composer.field.set(draft);
         }

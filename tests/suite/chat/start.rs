@@ -52,11 +52,17 @@ fn with_nothing_set_up_the_wizard_comes_first() {
 
 #[test]
 fn an_untrusted_project_is_asked_about_once() {
-    let rig = Rig::scripted([Reply::bash("touch a"), Reply::text("Done.")]);
+    let rig = Rig::new();
     rig.write(".lens/config.json", json!({ "permissions": { "allow": ["touch *"] } }).to_string());
     let chat = rig.terminal(&[]);
     chat.sees("touch *").sees("Trust this project?").send("n").sees("Going on without it.");
     assert_eq!(rig.dev(&["trust", "--show"])["trusted"], false);
+    for reply in ["One.", "Two."] {
+        rig.mock.script([Reply::text(reply)]);
+        chat.enter("go").finishes_with(reply);
+    }
+    assert_once(&chat.history(), "so it has no effect");
+    rig.mock.script([Reply::bash("touch a"), Reply::text("Done.")]);
     chat.enter("/trust").sees("y yes").send("y").enter("go").finishes_with("Done.");
     assert_lacks(open(&rig, &[]).history(), "Trust this");
 }

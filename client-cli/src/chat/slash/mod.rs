@@ -126,9 +126,9 @@ pub fn split(text: &str) -> (&str, &str) {
     text.split_once(char::is_whitespace).map_or((text, ""), |(word, rest)| (word, rest.trim()))
 }
 
-/// A command's name and arguments. A path such as `/usr/bin` is no command.
+/// A command's name and arguments. Neither `/usr/bin` nor `/*` starts a command.
 pub(super) fn parse(text: &str) -> Option<(&str, &str)> {
-    Some(split(text.strip_prefix('/')?)).filter(|(name, _)| !name.contains('/'))
+    Some(split(text.strip_prefix('/')?)).filter(|(name, _)| !name.contains(['/', '*']))
 }
 
 fn find(name: &str) -> Option<&'static Command> {

@@ -1,5 +1,7 @@
 //! `/provider`, `/model` and `/effort`.
 
+use std::time::Duration;
+
 use anyhow::{Context, Result, anyhow};
 use lens_protocol::{Effort, ModelRequest, ProviderApiClient, ProviderChange};
 
@@ -8,6 +10,8 @@ use crate::commands::wizard;
 use crate::ui::{Picker, lines, theme};
 
 const NO_PROVIDER: &str = "No provider is set up. /provider does that.";
+/// A provider that is slow to list its models must not hold up a name that is typed in full.
+const COMPLETION_LIMIT: Duration = Duration::from_secs(2);
 
 /// Keeps the old choice if the new one cannot be used.
 async fn choose(chat: &mut Chat<'_>, request: ModelRequest) -> Result<()> {
@@ -68,7 +72,8 @@ pub async fn names(scope: &Scope, before: &str) -> Result<Vec<Choice>> {
     if !before.is_empty() {
         return Ok(Vec::new());
     }
-    let models = scope.client.models(scope.world.clone(), unchanged(scope.provider.clone())?).await?;
+    let listed = scope.client.models(scope.world.clone(), unchanged(scope.provider.clone())?);
+    let models = tokio::time::timeout(COMPLETION_LIMIT, listed).await??;
     Ok(models.into_iter().map(Choice::bare).collect())
 }
 

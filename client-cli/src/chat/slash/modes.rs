@@ -44,5 +44,5 @@ pub async fn plan(chat: &mut Chat<'_>, text: &str) -> Result<()> {
         return switch(chat, if chat.options.mode == Mode::Plan { chat.after_plan } else { Mode::Plan });
     }
     chat.set_mode(Mode::Plan);
-    chat.send(text.to_owned()).await
+    chat.send_mentioning(text.to_owned(), text).await
 }
