@@ -1,6 +1,7 @@
 //! The benchmark: `cargo bench`, or `cargo bench -- WORD` for the groups with that word in their name. It prints Markdown.
 
 mod chart;
+mod chat;
 mod figures;
 mod model;
 mod peers;
@@ -14,7 +15,8 @@ mod support;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
-const GROUPS: &[(&str, fn())] = &[("peers", peers::run), ("prompts", prompts::run), ("scale", scale::run)];
+const GROUPS: &[(&str, fn())] =
+    &[("peers", peers::run), ("prompts", prompts::run), ("scale", scale::run), ("chat", chat::run)];
 const ISOLATED: &str = "LENS_BENCH_ISOLATED";
 
 fn main() {
