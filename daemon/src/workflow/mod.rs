@@ -8,6 +8,8 @@ pub mod doctor;
 pub mod patch;
 pub mod repo;
 pub mod review;
+pub mod run;
+pub mod timeline;
 
 use anyhow::{Result, bail};
 use lens_protocol::{Approvals, Attachment, Code, Content, Event, Mode, ModelRequest, Outcome, PromptOptions, World};
@@ -109,24 +111,30 @@ impl Assignment {
     }
 }
 
-/// What the session's last turn came to. It blocks.
-pub fn result<T: DeserializeOwned>(store: &Store, row: &SessionRow) -> Result<T> {
-    let (mut after, mut reply, mut result) = (0, String::new(), None);
+/// It blocks.
+fn each_event(store: &Store, row: &SessionRow, mut take: impl FnMut(Event)) -> Result<()> {
+    let mut after = 0;
     loop {
         let page = store.events(row.key, after, row.info.last_seq)?;
-        let Some(last) = page.last() else { break };
+        let Some(last) = page.last() else { return Ok(()) };
         after = last.seq;
         for stored in page {
-            match serde_json::from_str(&stored.json)? {
-                Event::TurnStarted(_) => result = None,
-                Event::Reply(said) => reply = said.text(),
-                Event::TurnEnded(end) if end.outcome == Outcome::Done => {
-                    result = Some(end.output.unwrap_or_else(|| std::mem::take(&mut reply).into()));
-                }
-                _ => {}
-            }
+            take(serde_json::from_str(&stored.json)?);
         }
     }
+}
+
+/// What the session's last turn came to. It blocks.
+pub fn result<T: DeserializeOwned>(store: &Store, row: &SessionRow) -> Result<T> {
+    let (mut reply, mut result) = (String::new(), None);
+    each_event(store, row, |event| match event {
+        Event::TurnStarted(_) => result = None,
+        Event::Reply(said) => reply = said.text(),
+        Event::TurnEnded(end) if end.outcome == Outcome::Done => {
+            result = Some(end.output.unwrap_or_else(|| std::mem::take(&mut reply).into()));
+        }
+        _ => {}
+    })?;
     let missing = || Code::Conflict.error(format!("Session {} has no such result. Follow it to its end.", row.info.id));
     Ok(result.and_then(|result| serde_json::from_value(result).ok()).ok_or_else(missing)?)
 }

@@ -10,6 +10,8 @@ use crate::workspace::git_command::Git;
 use crate::workspace::secrets::{Known, is_secret_file};
 
 const MAX_FILE_BYTES: usize = 512 << 10;
+/// Past this in all, only the start of each further file is kept.
+const MAX_TOTAL_BYTES: usize = 32 << 20;
 /// Less of a file's diff than this says nothing.
 const MIN_SHARE_BYTES: usize = 1500;
 const GENERATED_ENDINGS: &[&str] =
@@ -53,6 +55,7 @@ impl Patch {
         let args =
             [&["-c", "core.quotePath=false", "diff-tree"], &options[..], &["--end-of-options"], revisions, &["--"]];
         let (mut files, mut in_hunks, mut is_secret) = (Vec::<FilePatch>::new(), false, false);
+        let mut total = 0;
         for line in BufReader::new(git.stream(&args.concat(), b"")?).split(b'\n') {
             let line = line?;
             let line = String::from_utf8_lossy(&line);
@@ -76,8 +79,10 @@ impl Patch {
                 file.is_new |= line.starts_with("new file");
                 file.is_binary |= line.starts_with("Binary files");
             }
-            file.is_cut |= (in_hunks && is_secret) || file.text.len() + line.len() > MAX_FILE_BYTES;
+            let most = if total < MAX_TOTAL_BYTES { MAX_FILE_BYTES } else { MIN_SHARE_BYTES };
+            file.is_cut |= (in_hunks && is_secret) || file.text.len() + line.len() > most;
             if !file.is_cut {
+                total += line.len();
                 file.text.extend([&line, "\n"]);
             }
         }
@@ -112,6 +117,22 @@ impl Patch {
             writeln!(list, "{} +{} -{}{remark}", file.path, file.added, file.removed).ok();
         }
         format!("{list}\n{}", shown.concat())
+    }
+
+    /// The diffs in their order, for a person, up to about `most` bytes.
+    pub fn to_read(&self, most: usize) -> String {
+        let mut text = String::new();
+        for (at, file) in self.files.iter().enumerate() {
+            if text.len() > most {
+                return format!("{text}\\ {} more files are not shown. `git show` has them.\n", self.files.len() - at);
+            }
+            text += &file.text;
+            if file.is_cut {
+                let why = if file.holds_secrets() { "a file of secrets" } else { "too long" };
+                writeln!(text, "\\ The rest is not shown ({why}). `git show` has it.").ok();
+            }
+        }
+        text
     }
 
     /// The files whose diffs no model is given, each with the reason.

@@ -1,29 +1,32 @@
 //! Writing a commit message. The client stages and commits, since that takes the user's own git and terminal.
 
 mod message;
+mod replay;
 
 use std::collections::BTreeMap;
 
 use anyhow::{Result, bail};
-use lens_protocol::{Code, CommitMessage};
+use lens_protocol::{Code, CommitMessage, Event};
 
+pub use self::replay::replay;
 use super::patch::Patch;
 use super::{Assignment, Site};
-use crate::workspace::git_command::Git;
+use crate::store::{SessionRow, Store};
 use crate::workspace::secrets::Known;
 
 const PROMPT: &str = include_str!("prompt.md");
 const MAX_SCOPES: usize = 20;
 const MAX_EXAMPLES: usize = 8;
 const MAX_NAMED: usize = 8;
+const MAX_REMARKS: usize = 12;
+const MAX_REMARK_BYTES: usize = 800;
 
-/// Asks for a message for the change from HEAD to `tree`. With it come notices for the user. It blocks.
-pub fn draft(site: &Site, tree: &str, masks: &Known) -> Result<(Assignment, Vec<String>)> {
+/// Asks for a message for the change between two trees. With it come notices for the user. It blocks.
+pub fn draft(site: &Site, trees: [&str; 2], reasons: &str, masks: &Known) -> Result<(Assignment, Vec<String>)> {
     let git = site.git()?;
     // Before the first commit there is no HEAD, and so no log.
     let log = git.fields(&["log", "-z", "-n200", "--no-merges", "--format=%s", "HEAD", "--"]).ok();
-    let base = if log.is_some() { "HEAD".to_owned() } else { empty_tree(&git)? };
-    let patch = Patch::read(&git, &[&base, tree], masks)?;
+    let patch = Patch::read(&git, &trees, masks)?;
     if patch.files.is_empty() {
         bail!(Code::Conflict.error("There is nothing to commit. Stage something, name the files, or use --auto."));
     }
@@ -35,7 +38,7 @@ pub fn draft(site: &Site, tree: &str, masks: &Known) -> Result<(Assignment, Vec<
     for file in patch.files.iter().filter(|file| file.is_new && file.holds_secrets()) {
         notices.push(format!("{} looks like a file of secrets, and you have staged it.", file.path));
     }
-    let text = format!("{PROMPT}{}", customs(&log.unwrap_or_default()));
+    let text = format!("{PROMPT}{}{reasons}", customs(&log.unwrap_or_default()));
     Ok((Assignment::reading(text, &[]).with("changes.diff", move |room| patch.fit(room)), notices))
 }
 
@@ -54,8 +57,18 @@ pub fn message(reply: &str) -> Result<CommitMessage> {
     Ok(message::clean(reply).map_err(|fault| Code::Invalid.error(unfit(fault)))?)
 }
 
-fn empty_tree(git: &Git) -> Result<String> {
-    git.line(&["hash-object", "-t", "tree", "--stdin"])
+/// What a session was last asked, and what it said that it had done. It blocks.
+pub fn reasons(store: &Store, row: &SessionRow) -> Result<String> {
+    let (mut remarks, mut reply) = (Vec::new(), String::new());
+    let remark = |who: &str, text: &str| format!("{who}: {}", &text[..text.floor_char_boundary(MAX_REMARK_BYTES)]);
+    super::each_event(store, row, |event| match event {
+        Event::Prompt(prompt) => remarks.push(remark("User", &prompt.text)),
+        Event::Reply(said) => reply = said.text(),
+        Event::TurnEnded(_) if !reply.is_empty() => remarks.push(remark("Agent", &std::mem::take(&mut reply))),
+        _ => {}
+    })?;
+    let latest = remarks[remarks.len().saturating_sub(MAX_REMARKS)..].join("\n");
+    Ok(format!("\nThe changes came out of this conversation. Draw on it for why they were made:\n{latest}\n"))
 }
 
 fn some_of(names: &[String]) -> String {
