@@ -8,6 +8,7 @@ use lens_protocol::{Accepted, Event, Outcome, Report};
 
 use crate::output::{Exit, tell};
 use crate::signals::Signals;
+use crate::ui::Interrupted;
 use crate::{App, transcript};
 
 /// An error with an exit code of its own.
@@ -32,9 +33,12 @@ impl std::error::Error for Stopped {}
 pub async fn conclude(app: &App, command: impl Future<Output = Result<Exit>>) -> Result<Exit> {
     let mut signals = Signals::new()?;
     let ended = tokio::select! {
+        // The command goes first, so that it can see a git that is committing to its end.
+        biased;
         ended = command => ended,
         () = signals.next() => Err(Stopped::cancelled().into()),
     };
+    let ended = ended.map_err(|error| if error.is::<Interrupted>() { Stopped::cancelled().into() } else { error });
     ended.or_else(|error| error.downcast().map(|Stopped(exit, message)| app.output.fail(&message, exit)))
 }
 
