@@ -47,6 +47,10 @@ pub enum Command {
     Review(crate::commands::review::ReviewArgs),
     /// Clone a repository, review it, and chat about it
     Repo(crate::commands::repo::RepoArgs),
+    /// Browse the commit history, ask about it, or revert a commit
+    Timeline(crate::commands::timeline::TimelineArgs),
+    /// Run a command, and fix the errors that it prints
+    Run(crate::commands::run::RunArgs),
     /// Set up, list or switch model providers
     Provider(ProviderArgs),
     /// List, follow and tidy sessions

@@ -4,6 +4,8 @@ mod acp;
 mod args;
 mod chat;
 mod commands;
+mod console;
+mod git;
 mod navigator;
 mod output;
 mod prompt;
@@ -21,6 +23,7 @@ use lens_protocol::client::{Client, explain};
 use lens_protocol::{Home, World};
 
 use self::args::{Cli, Command, DaemonCommand};
+pub use self::commands::run::RUN_KEEPER_ARGUMENT;
 use self::output::{Exit, Output};
 
 /// Runs the daemon in this process. The flag says whether it was started by a client.

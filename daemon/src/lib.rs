@@ -15,4 +15,4 @@ mod workflow;
 mod workspace;
 
 pub use server::serve;
-pub use workspace::process::{KEEPER_ARGUMENT, keep};
+pub use workspace::process::{KEEPER_ARGUMENT, keep, keep_run};

@@ -13,7 +13,9 @@ mod provider;
 pub mod repo;
 pub mod review;
 mod rpc;
+pub mod run;
 pub mod session;
+pub mod timeline;
 pub mod usage;
 pub mod verify;
 pub mod wizard;
@@ -36,6 +38,8 @@ pub async fn run(app: &App, command: Command) -> Result<Exit> {
         Command::Fallow(args) => plain(app, fallow::run(app, args)).await,
         Command::Review(args) => review::run(app, args).await,
         Command::Repo(args) => repo::run(app, args).await,
+        Command::Timeline(args) => workflow::conclude(app, timeline::run(app, args)).await,
+        Command::Run(args) => run::run(app, args).await,
         Command::Provider(args) => plain(app, provider::run(app, args)).await,
         Command::Session(command) => plain(app, session::run(app, command)).await,
         Command::Approve(args) => {

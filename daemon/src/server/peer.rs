@@ -20,9 +20,12 @@ const ONE_OFF_CALLS: &[&str] = &[
     "analysis.result",
     "analysis.markdown",
     "analysis.pdf",
+    "commit.secrets",
     "commit.draft",
     "commit.redraft",
     "commit.message",
+    "timeline.list",
+    "timeline.show",
 ];
 
 pub enum Peer {

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use lens_protocol::World;
+use lens_protocol::{GIT_LOCATION_VARIABLES, World};
 
 use super::process::{Launcher, Spec};
 
@@ -28,19 +28,6 @@ const INERT: &[&str] = &[
     "protocol.allow=never",
     "-c",
     "log.showSignature=false",
-];
-
-/// What a git hook that called Lens has set to point at its own repository.
-pub const OF_ANOTHER_REPOSITORY: &[&str] = &[
-    "GIT_DIR",
-    "GIT_WORK_TREE",
-    "GIT_INDEX_FILE",
-    "GIT_COMMON_DIR",
-    "GIT_OBJECT_DIRECTORY",
-    "GIT_PREFIX",
-    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
-    "GIT_NAMESPACE",
-    "GIT_QUARANTINE_PATH",
 ];
 
 /// What keeps a command from running a converter, or entering a submodule, which has a config of its own.
@@ -67,7 +54,7 @@ pub struct Git {
 impl Git {
     pub fn new(folder: &Path, world: &World) -> Self {
         let mut world = World { cwd: folder.to_owned(), ..world.clone() };
-        world.env.retain(|name, _| !OF_ANOTHER_REPOSITORY.contains(&name.as_str()));
+        world.env.retain(|name, _| !GIT_LOCATION_VARIABLES.contains(&name.as_str()));
         Self { world, launcher: Launcher::new(Arc::new(())), no_filters: OnceLock::new() }
     }
 

@@ -3,6 +3,7 @@
 mod changes;
 mod checks;
 pub(super) mod extensions;
+mod history;
 pub(super) mod models;
 mod modes;
 mod project;
@@ -62,6 +63,8 @@ const COMMANDS: &[Command] = commands! {
     "rewind", "", "Go back to an earlier prompt", changes::rewind;
     "review", "[PATH]", "Review the code, or with --changes or --base REF, a diff", review::review, review::flags;
     "worktree", "apply|drop", "Finish with this session's worktree", changes::worktree, changes::worktree_actions;
+    "commit", "[FILES]", "Commit what is staged, or else this session's changes", history::commit, history::commit_flags;
+    "timeline", "[WORDS]", "Browse the commit history", history::timeline;
 
     "verify", "[auto|ARGS]", "Run the checks; auto runs them after each turn", checks::verify, checks::verify_arguments;
     "fallow", "[COMMAND]", "Find dead code and duplication in JS and TS", checks::fallow, checks::fallow_arguments;

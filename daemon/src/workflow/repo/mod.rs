@@ -16,7 +16,6 @@ use tokio_util::sync::CancellationToken;
 use self::address::{Address, PROTOCOLS};
 use crate::tool::Partial;
 use crate::workspace::git;
-use crate::workspace::git_command::OF_ANOTHER_REPOSITORY;
 use crate::workspace::process::{Launcher, Spec, drain};
 
 const SILENCE_LIMIT: Duration = Duration::from_secs(300);
@@ -84,7 +83,7 @@ impl Cloner<'_> {
     async fn git(&self, cwd: &Path, args: &[&str]) -> Result<String> {
         let unattended = [("GIT_ALLOW_PROTOCOL", PROTOCOLS), ("GIT_TERMINAL_PROMPT", "0"), ("LC_ALL", "C")];
         let mut spec = Spec::new("git", args, self.world)?.with_env(&unattended);
-        spec.env.retain(|name, _| !OF_ANOTHER_REPOSITORY.contains(&name.as_str()));
+        spec.env.retain(|name, _| !lens_protocol::GIT_LOCATION_VARIABLES.contains(&name.as_str()));
         cwd.clone_into(&mut spec.cwd);
         let (mut running, mut output) = Launcher::new(Arc::new(())).start_merged(&spec).await?;
         let (mut said, mut is_open) = (Vec::new(), true);

@@ -20,7 +20,7 @@ use parking_lot::Mutex;
 
 use self::contents::Contents;
 pub use self::contents::id_of;
-pub use self::merge::{Loaded, NetChange};
+pub use self::merge::{Loaded, NetChange, merge};
 pub use self::restore::Restoration;
 use self::tree::{Tree, look_at};
 use super::git_command::Git;

@@ -1,5 +1,7 @@
 //! The keeper process: the parent, by birth or adoption, of everything that one command starts.
 
+pub mod run;
+
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::process::CommandExt;

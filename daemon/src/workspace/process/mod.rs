@@ -25,6 +25,7 @@ use serde::{Deserialize, Serialize};
 use tokio::io::AsyncReadExt;
 use tokio::net::unix::pipe;
 
+pub use self::keeper::run::keep_run;
 pub use self::keeper::{KEEPER_ARGUMENT, keep};
 pub use self::kin::{Ancestry, Owner, adopt_orphans, ancestry};
 use self::link::{Link, Report};
