@@ -89,3 +89,13 @@ fn an_editor_is_handed_all_the_changes_or_one_sessions() {
     let files = |flags: &[&str]| list(&rig.dev(&[&["review", "--ide"], flags].concat())["files"]).len();
     assert_eq!([files(&[]), files(&["--session", "s"])], [2, 1]);
 }
+
+#[test]
+fn a_hook_that_a_turn_sets_off_can_review_its_own_workspace_only() {
+    let rig = project([]);
+    rig.write("../other/a.py", CODE);
+    let command = format!("{0} review --changes; {0} review ../other", Rig::BINARY);
+    let result = &rig.calls(&["--force-all"], [Reply::bash(&command), one_finding()]).ok().results()[0];
+    assert_has(result, "A shell runs the name.");
+    assert_has(result, "only in its own workspace");
+}

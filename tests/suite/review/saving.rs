@@ -25,7 +25,7 @@ fn a_pdf_is_saved_by_its_name() {
 fn a_file_is_replaced_only_on_request_and_a_bad_name_costs_nothing() {
     let rig = project([one_finding()]);
     rig.write("LENS.md", "mine");
-    for (name, cause) in [("LENS.md", "--overwrite"), ("src", "not a regular file"), ("no/a.md", "Cannot save")] {
+    for (name, cause) in [("LENS.md", "--overwrite"), ("src", "not a regular file"), ("no/a.md", "does not exist")] {
         assert_has(rig.lens(&["review", "--dev", "--save", name]).exited(1).error(), cause);
     }
     assert!(rig.mock.requests().is_empty() && rig.read("LENS.md") == "mine");

@@ -37,6 +37,7 @@ impl SaveArgs {
 impl Destination {
     pub fn new(path: PathBuf, overwrite: bool) -> Result<Self> {
         let (shown, is_free) = (path.display(), path.symlink_metadata().is_err());
+        ensure!(path.parent().is_some_and(Path::is_dir), "The folder of {shown} does not exist. Choose another name.");
         ensure!(is_free || path.is_file(), "{shown} is not a regular file. Choose another name.");
         ensure!(is_free || overwrite, "{shown} exists. Choose another name, or use --overwrite.");
         let destination = Self { path: path.canonicalize().unwrap_or(path), overwrite };

@@ -36,7 +36,10 @@ impl Review {
     pub async fn offer_to_save(&self, terminal: &Terminal, client: &Client, cwd: &Path) -> Result<()> {
         const QUESTION: &str = "Save as (NAME.md or NAME.pdf; Enter skips):";
         while let Some(name) = terminal.input(QUESTION, "").await?.filter(|name| !name.trim().is_empty()) {
-            let saved = async { Destination::new(cwd.join(name.trim()), false)?.write(client, self).await };
+            let in_home = name.strip_prefix("~/").zip(std::env::home_dir()).map(|(rest, home)| home.join(rest));
+            let saved = async {
+                Destination::new(in_home.unwrap_or_else(|| cwd.join(name.trim())), false)?.write(client, self).await
+            };
             let Err(error) = saved.await else { break };
             terminal.print(&lines::wrap(&lines::line(format!("{error:#}"), theme::bad()), terminal.size().0))?;
         }

@@ -41,7 +41,7 @@ impl Cloner<'_> {
         } else if let Err(error) = self.create(&address, &folder).await {
             folder.parent().map(std::fs::remove_dir);
             bail!(
-                "Cannot clone {}: {}. Check the URL, and that `git ls-remote` reaches it unasked.",
+                "Cannot clone {}: {}. Check the URL, and that git can reach it without asking for a password.",
                 address.shown,
                 tell(error)
             );
