@@ -125,18 +125,27 @@ impl Planner<'_> {
     }
 
     fn steps(&self, files: &Files, by_patterns: bool) -> Result<Steps> {
-        let mut steps = Steps::new();
+        let (mut steps, files) = (Steps::new(), Vec::from_iter(files));
+        let by_folder: Vec<&[&PathBuf]> = files.chunk_by(|a, b| a.parent() == b.parent()).collect();
         for (index, profile) in self.config.profiles.iter().enumerate() {
             let (mut conditions, mut due) = (HashMap::new(), BTreeSet::new());
-            for file in files {
-                let Some(folder) = self.nearest_project(profile, file, &mut conditions)? else { continue };
-                let relative = file.strip_prefix(folder)?;
-                let fits = |globs: &Option<Globs>| {
-                    globs.as_ref().filter(|_| by_patterns).map_or(Ok(true), |it| it.matches(relative))
-                };
-                if fits(&profile.files)? {
-                    for (at, stage) in profile.stages.iter().enumerate() {
-                        due.extend(fits(&stage.files)?.then_some((folder, at)));
+            for neighbours in &by_folder {
+                let Some(folder) = self.nearest_project(profile, neighbours[0], &mut conditions)? else { continue };
+                let mut open: Vec<usize> =
+                    (0..profile.stages.len()).filter(|at| !due.contains(&(folder, *at))).collect();
+                for file in *neighbours {
+                    if open.is_empty() {
+                        break;
+                    }
+                    let relative = file.strip_prefix(folder)?;
+                    let fits = |globs: &Option<Globs>| {
+                        globs.as_ref().filter(|_| by_patterns).map_or(Ok(true), |it| it.matches(relative))
+                    };
+                    if fits(&profile.files)? {
+                        for &at in &open {
+                            due.extend(fits(&profile.stages[at].files)?.then_some((folder, at)));
+                        }
+                        open.retain(|at| !due.contains(&(folder, *at)));
                     }
                 }
             }
