@@ -739,12 +739,36 @@ export interface Methods {
     result: null;
   };
   /**
-   * Asks for a commit message for the change from HEAD to `tree`, which `git write-tree` gives.
+   * Returns those of `paths`, which start from the workspace's root, that are named as files of secrets are.
+   */
+  "commit.secrets": {
+    params: {
+      cwd: string;
+      paths: string[];
+    };
+    result: string[];
+  };
+  /**
+   * Makes a session's uncommitted changes to `paths`, and nobody else's, in `folder`. The caller has checked out HEAD's versions of those files there, since only its git may run the repository's filters.
+   */
+  "commit.replay": {
+    params: {
+      cwd: string;
+      session: string;
+      folder: string;
+      paths: string[];
+    };
+    result: Replayed;
+  };
+  /**
+   * Asks for a commit message for the change to `tree`, which `git write-tree` gives, from the commit or tree `base`. The model is told what was asked of the session `source`.
    */
   "commit.draft": {
     params: {
       world: World;
+      base: string;
       tree: string;
+      source?: string | null;
       model?: ModelRequest | null;
     };
     result: Accepted;
@@ -770,6 +794,61 @@ export interface Methods {
       cwd?: string | null;
     };
     result: CommitMessage;
+  };
+  /**
+   * Returns a page of the history, the latest commit first.
+   */
+  "timeline.list": {
+    params: {
+      world: World;
+      query?: TimelineQuery | null;
+    };
+    result: TimelinePage;
+  };
+  /**
+   * Describes one commit, against its first parent.
+   */
+  "timeline.show": {
+    params: {
+      world: World;
+      commit: string;
+      diff?: boolean | null;
+    };
+    result: CommitDetail;
+  };
+  /**
+   * Counts the commits of the 52 weeks, or in a younger history the days, that end with HEAD's.
+   */
+  "timeline.activity": {
+    params: {
+      world: World;
+    };
+    result: Activity;
+  };
+  /**
+   * Asks a model that may only read about `commit`, or else about the history. With `session`, it follows up an earlier question.
+   */
+  "timeline.ask": {
+    params: {
+      world: World;
+      question: string;
+      commit?: string | null;
+      session?: string | null;
+      model?: ModelRequest | null;
+    };
+    result: Accepted;
+  };
+  /**
+   * Has a model find the cause of a command's failure, and fix it. With `session`, it knows of the earlier tries.
+   */
+  "run.fix": {
+    params: {
+      world: World;
+      failure: Failure;
+      session?: string | null;
+      model?: ModelRequest | null;
+    };
+    result: Accepted;
   };
 }
 
@@ -2335,7 +2414,7 @@ export interface Skill {
 export interface CommandList {
   commands: CustomCommand[];
   /**
-   * The files that are skipped, and why.
+   * The files that are skipped, and why. Each starts with its `/name`.
    */
   problems: string[];
 }
@@ -2481,10 +2560,123 @@ export interface SessionOverview {
   approvals: Approval[];
 }
 
+/**
+ * Paths start from the workspace's root.
+ */
+export interface Replayed {
+  changed: string[];
+  /**
+   * Those among `changed` that were only seen to change while a command ran.
+   */
+  seen: string[];
+  /**
+   * Where the session's change cannot be told from others.
+   */
+  skipped: Skipped[];
+}
+
 export interface CommitMessage {
   message: string;
   /**
    * How the changes might be divided, if they fall into unrelated areas.
    */
   split?: string | null;
+}
+
+export interface TimelineQuery {
+  /**
+   * The commit at which the history starts. HEAD if absent.
+   */
+  from?: string | null;
+  /**
+   * Words that all have to be in the message or the author, or start the hash. Case does not count.
+   */
+  filter?: string;
+  /**
+   * How many commits to pass over first, whether they match or not.
+   */
+  skip?: number;
+  /**
+   * 200 if absent, and at most 20,000.
+   */
+  limit?: number | null;
+}
+
+export interface TimelinePage {
+  /**
+   * With a filter, there may be fewer than the limit, or none, though more follow.
+   */
+  commits: CommitInfo[];
+  /**
+   * The query for the next page, which new commits do not shift. Absent at the end.
+   */
+  next?: TimelineQuery | null;
+}
+
+export interface CommitInfo {
+  hash: string;
+  subject: string;
+  author: string;
+  /**
+   * When it was authored, in ISO 8601.
+   */
+  date: string;
+}
+
+export interface CommitDetail {
+  hash: string;
+  subject: string;
+  author: string;
+  /**
+   * When it was authored, in ISO 8601.
+   */
+  date: string;
+  email: string;
+  parents: string[];
+  /**
+   * The message, after its subject.
+   */
+  body: string;
+  files: FileStat[];
+  /**
+   * If it was asked for. Secrets are masked, and it says where it was cut.
+   */
+  diff?: string | null;
+}
+
+export interface FileStat {
+  path: string;
+  added: number;
+  removed: number;
+}
+
+export interface Activity {
+  /**
+   * The oldest first.
+   */
+  counts: number[];
+  /**
+   * How many days each count covers: 7 or 1.
+   */
+  days: number;
+  /**
+   * The day on which the last ends.
+   */
+  until: string;
+}
+
+export interface Failure {
+  command: string;
+  /**
+   * Its latest output, as plain text.
+   */
+  output: string;
+  /**
+   * Absent while it is still running.
+   */
+  exitCode?: number | null;
+  /**
+   * Edit inside the workspace without asking, and deny all else that needs permission.
+   */
+  unattended?: boolean;
 }
