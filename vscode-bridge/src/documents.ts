@@ -5,11 +5,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 
 import type { Daemon } from "./daemon.js";
-import { batched } from "./ui.js";
 
 /** The longest that a save waits for the daemon. */
 const SAVE_DELAY_LIMIT_MS = 1000;
-const ERROR_BATCH_MS = 100;
 const MAX_ERRORS_PER_FILE = 100;
 
 const { workspace } = vscode;
@@ -64,9 +62,9 @@ export function reportSaves(daemon: Daemon): vscode.Disposable[] {
 }
 
 export function reportErrors(daemon: Daemon): vscode.Disposable[] {
-  const [changed, faulty] = [new Set<string>(), new Set<string>()];
-  const soon = batched(ERROR_BATCH_MS, () => {
-    for (const file of changed) {
+  const faulty = new Set<string>();
+  const send = (uris: readonly vscode.Uri[]) => {
+    for (const file of pathsOf(uris)) {
       const errors = vscode.languages
         .getDiagnostics(vscode.Uri.file(file))
         .filter(({ severity }) => severity === vscode.DiagnosticSeverity.Error)
@@ -75,14 +73,9 @@ export function reportErrors(daemon: Daemon): vscode.Disposable[] {
       if (faulty.delete(file) || errors.length > 0) void daemon.report("ide.errors", { file, errors });
       if (errors.length > 0) faulty.add(file);
     }
-    changed.clear();
-  });
-  const note = (uris: readonly vscode.Uri[]) => {
-    for (const file of pathsOf(uris)) changed.add(file);
-    soon();
   };
   return [
-    daemon.onDidConnect(() => note(vscode.languages.getDiagnostics().map(([uri]) => uri))),
-    vscode.languages.onDidChangeDiagnostics(({ uris }) => note(uris)),
+    daemon.onDidConnect(() => send(vscode.languages.getDiagnostics().map(([uri]) => uri))),
+    vscode.languages.onDidChangeDiagnostics(({ uris }) => send(uris)),
   ];
 }

@@ -2,7 +2,6 @@ import type { LineRange } from "lens-sdk/protocol";
 import * as vscode from "vscode";
 
 import type { Daemon } from "./daemon.js";
-import { batched } from "./ui.js";
 import { IDE, type Workspaces } from "./workspaces.js";
 
 const DEBOUNCE_MS = 50;
@@ -17,7 +16,9 @@ export function linesOf({ start, end }: vscode.Range): LineRange {
 export function reportSelection(daemon: Daemon, workspaces: Workspaces): vscode.Disposable[] {
   const { window } = vscode;
   let editor: vscode.TextEditor | undefined;
+  let timer: NodeJS.Timeout | undefined;
   const send = () => {
+    timer = undefined;
     // A comment box or the output panel is an editor too. The file counts for as long as it is in view.
     const candidates = [window.activeTextEditor, window.visibleTextEditors.find((visible) => visible === editor)];
     editor = candidates.find((candidate) => candidate?.document.uri.scheme === "file");
@@ -27,7 +28,8 @@ export function reportSelection(daemon: Daemon, workspaces: Workspaces): vscode.
     for (const { root } of workspaces.all)
       void daemon.report("ide.context", { ide: IDE, workspace: root, file, ...lines });
   };
-  const soon = batched(DEBOUNCE_MS, send);
+  // Counted from the first change, so that a long drag is reported as it goes.
+  const soon = () => (timer ??= setTimeout(send, DEBOUNCE_MS));
   return [
     workspaces.onDidAttach(send),
     window.onDidChangeActiveTextEditor(soon),

@@ -47,17 +47,6 @@ export async function confirm(question: string, action: string): Promise<boolean
   return (await vscode.window.showWarningMessage(question, { modal: true }, action)) === action;
 }
 
-/** Runs `action` once, shortly after the first of a burst of calls. */
-export function batched(delayMs: number, action: () => void): () => void {
-  let timer: NodeJS.Timeout | undefined;
-  return () => {
-    timer ??= setTimeout(() => {
-      timer = undefined;
-      action();
-    }, delayMs);
-  };
-}
-
 export async function closeTabs(isStale: (input: unknown) => boolean): Promise<void> {
   const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
   const stale = tabs.filter((tab) => !tab.isDirty && isStale(tab.input));

@@ -22,13 +22,16 @@ export function testContext(rig: Rig): void {
     const file = join(rig.root, "both.code-workspace");
     front.write(file, JSON.stringify({ folders: [{ path: "front" }] }));
     const window = await Window.open(rig, t, file);
-    // Written until it takes effect, since VS Code watches the file only once it has started.
-    await until("the added folder is attached", async () => {
-      front.write(file, JSON.stringify({ folders: [{ path: "front" }, { path: "back" }] }));
-      await sleep(500);
-      return (await rig.daemon.call("ide.list", { cwd: back.path })).length > 0;
-    });
-    await front.untilEditor();
+    // In a browser, VS Code may miss the file as it starts, and watches it only later.
+    const untilOpen = (...folders: Folder[]) =>
+      until("the folders are attached", async () => {
+        front.write(file, JSON.stringify({ folders: folders.map(({ path }) => ({ path })) }));
+        await sleep(1000);
+        const lists = await Promise.all(folders.map(({ path }) => rig.daemon.call("ide.list", { cwd: path })));
+        return lists.every((editors) => editors.length > 0);
+      });
+    await untilOpen(front);
+    await untilOpen(front, back);
     await window.openFile("private.txt");
     await window.press("Shift+End");
     await back.untilEditor(({ selection }) => selection?.endLine === 1);
@@ -46,6 +49,8 @@ export function testContext(rig: Rig): void {
     await window.command("View: Close All Editors");
     await back.untilEditor(({ file }) => file === undefined);
     assert.equal(await back.prompt("go"), "go");
+    await untilOpen(front);
+    await until("the removed folder is left", async () => !(await rig.daemon.call("ide.list", { cwd: back.path }))[0]);
   });
 
   test("unsaved changes and saves are spared, and new errors reach the model", async (t) => {

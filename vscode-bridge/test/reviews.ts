@@ -45,10 +45,9 @@ export function testReviews(rig: Rig): void {
     assert.match(rig.model.heard[first] ?? "", /\[IDE Context\]\nActive file: src\/cart.rs\nSelection: lines 7-14\n/);
     assert.doesNotMatch(rig.model.heard[first] ?? "", /empty cart/);
 
-    await shop.openReview();
+    await shop.lens("review", "--ide");
     await window.comment("old", ["assert!"], "Why did this check go?");
     await window.comment("new", ["10_000", "f64"], "No floats for money: use sum / 10.");
-    await window.row("No floats").waitFor();
     await window.screenshot("review");
 
     shop.write("src/cart.rs", "// Rewritten since.\n");
@@ -93,6 +92,7 @@ export function testReviews(rig: Rig): void {
     await window.page.keyboard.insertText(markup);
     await window.click("Save Comment");
     await window.page.locator(".comment-body", { hasText: markup }).waitFor();
+    await window.row(markup).waitFor();
     const drafts = async () => (await rig.daemon.call("ide.review.get", { cwd: repository.path }))?.comments;
     assert.deepEqual(
       (await drafts())?.map(({ text }) => text),

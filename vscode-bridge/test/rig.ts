@@ -32,6 +32,7 @@ const SETTINGS = {
   "files.autoSave": "off",
   "git.enabled": false,
   "json.schemaDownload.enable": false,
+  "remote.autoForwardPorts": false,
   "telemetry.telemetryLevel": "off",
   "terminal.integrated.gpuAcceleration": "off",
   "typescript.disableAutomaticTypeAcquisition": true,
@@ -145,10 +146,6 @@ export class Folder {
   async prompt(text: string, ...flags: string[]): Promise<string> {
     await this.lens("--prompt", text, ...flags);
     return this.rig.model.heard.at(-1) ?? "";
-  }
-
-  async openReview(): Promise<void> {
-    await this.rig.daemon.call("ide.review.open", { world: { cwd: this.path, env: this.rig.env } });
   }
 
   /** Waits until the daemon knows an attached editor of which this holds. */

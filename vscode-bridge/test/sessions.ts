@@ -17,7 +17,8 @@ export function testSessions(rig: Rig): void {
     await app.lens("--detach", "--session", "it's mine", "--prompt", "Translate it");
     await window.row("Translate it").filter({ hasText: "waiting" }).waitFor();
     await window.row("edit: main.txt").click();
-    await window.page.locator(".view-line", { hasText: "+deux" }).waitFor();
+    // Coloured as a diff.
+    await window.page.locator(".view-line span span:not(.mtk1)", { hasText: "deux" }).waitFor();
     await window.screenshot("approval");
     await window.click("Allow");
     await window.row("bash: rm main.txt").waitFor();

@@ -20,10 +20,9 @@ export class Window {
       await window.screenshot(test.name.replace(/\W+/g, "-"));
       await page.close();
     });
-    await page.goto(
-      `${rig.url}?${path.endsWith(".code-workspace") ? "workspace" : "folder"}=${encodeURIComponent(path)}`,
-    );
-    await window.untilReady();
+    const kind = path.endsWith(".code-workspace") ? "workspace" : "folder";
+    await page.goto(`${rig.url}?${kind}=${encodeURIComponent(path)}`);
+    if (kind === "folder") await window.untilReady();
     return window;
   }
 
@@ -87,6 +86,8 @@ export class Window {
   async comment(side: DiffSide, [first, last = first]: [string, string?], text: string): Promise<void> {
     const { mouse } = this.page;
     const marginOf = async (line: string) => {
+      // That waits for the line to stop moving.
+      await this.line(side, line).scrollIntoViewIfNeeded();
       const box = await until("the line is drawn", () => this.line(side, line).boundingBox());
       const margin = await until("the margin is drawn", () =>
         this.side(side).locator(".comment-range-glyph").first().boundingBox(),
@@ -102,6 +103,7 @@ export class Window {
     await this.page.keyboard.insertText(text);
     await this.click("Add Comment");
     await this.side(side).locator(".comment-body", { hasText: text }).waitFor();
+    await this.row(text).waitFor();
   }
 
   async #pick(query: string, label: string): Promise<void> {

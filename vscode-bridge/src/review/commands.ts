@@ -108,6 +108,6 @@ async function submit({ connection }: Daemon, reviews: Reviews, review: Review):
 
 async function cancel({ connection }: Daemon, reviews: Reviews, review: Review): Promise<void> {
   const drafts = reviews.commentsOf(review).length;
-  if (drafts > 0 && !(await confirm(`Cancel the review, and discard ${count(drafts, "comment")}?`, "Discard"))) return;
+  if (drafts > 0 && !(await confirm(`Discard the review, with its ${count(drafts, "comment")}?`, "Discard"))) return;
   await connection.call("ide.review.cancel", { review: review.id });
 }

@@ -58,6 +58,7 @@ function fileRow(review: Review, { path, status, from, undiffed }: ReviewedFile,
 /** As rows, since a view's own buttons show only under the pointer. */
 function actionRows(review: Review, comments: Comment[]): Row[] {
   const row = (title: string, icon: string, command: string): Row => ({
+    id: JSON.stringify([review.id, command]),
     label: title,
     iconPath: new vscode.ThemeIcon(icon),
     command: { command, title, arguments: [review] },
