@@ -3,11 +3,12 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
 use lens_protocol::{Code, CustomCommand, Home, World};
 
-use super::markdown::{self, Shelf};
+use super::markdown::{self, Document, Shelf};
 use super::skills;
 
 const MAX_DEPTH: usize = 3;
@@ -21,9 +22,7 @@ pub struct Commands(BTreeMap<String, Result<Template, String>>);
 
 struct Template {
     command: CustomCommand,
-    text: String,
-    /// Whether the first argument is `$0` or `$1`: agents differ. Nothing, if those are not placeholders.
-    first: Option<u32>,
+    document: Arc<Document>,
 }
 
 pub struct Invocation<'a> {
@@ -55,17 +54,9 @@ impl Commands {
                     continue;
                 }
                 let (name, description, file) = (skill.name.clone(), skill.description.clone(), skill.file.clone());
-                let folder = file.parent().unwrap_or(&file).to_string_lossy();
-                let text = format!(
-                    "Follow the skill in {}, given here.\n\n{}",
-                    file.display(),
-                    document.body.replace("${CLAUDE_SKILL_DIR}", &folder)
-                );
                 let command =
                     CustomCommand { name, description, hint: document.field("argument-hint"), file, is_skill: true };
-                // Unless a skill says that it takes arguments, its `$1` is more likely a shell script's.
-                let first = command.hint.is_some().then(|| first_number(&text));
-                commands.0.entry(skill.name.clone()).or_insert(Ok(Template { command, text, first }));
+                commands.0.entry(skill.name.clone()).or_insert(Ok(Template { command, document: document.clone() }));
             }
         }
         commands
@@ -104,16 +95,20 @@ impl Commands {
 impl Template {
     fn read(shelf: &Shelf, file: &Path, name: &str) -> Result<Self> {
         let document = shelf.read(file)?;
-        ensure!(!document.body.is_empty(), "{} has no text after its front matter.", file.display());
-        let first_line = || document.body.lines().next().unwrap_or_default().trim_start_matches(['#', ' ']).to_owned();
+        ensure!(!document.headline.is_empty(), "{} has no text after its front matter.", file.display());
+        let first_line = || document.headline.trim_start_matches(['#', ' ']).to_owned();
         let description = document.field("description").unwrap_or_else(first_line).chars().take(200).collect();
         let (name, hint, file) = (name.to_owned(), document.field("argument-hint"), file.to_owned());
-        let first = Some(first_number(&document.body));
-        Ok(Self {
-            command: CustomCommand { name, description, hint, file, is_skill: false },
-            first,
-            text: document.body,
-        })
+        Ok(Self { command: CustomCommand { name, description, hint, file, is_skill: false }, document })
+    }
+
+    fn text(&self) -> Result<String> {
+        let (file, body) = (&self.document.file, self.document.body()?);
+        if !self.command.is_skill {
+            return Ok(body);
+        }
+        let body = body.replace("${CLAUDE_SKILL_DIR}", &file.parent().unwrap_or(file).to_string_lossy());
+        Ok(format!("Follow the skill in {}, given here.\n\n{body}", file.display()))
     }
 
     /// In one pass, so that an argument which looks like a placeholder stays as it is.
@@ -121,13 +116,18 @@ impl Template {
         // A shell would take a backslash or a `#` to mean something, and an apostrophe may be only that.
         let words = shlex::split(arguments).filter(|_| !arguments.contains(['\\', '#']));
         let words = words.unwrap_or_else(|| arguments.split_whitespace().map(str::to_owned).collect());
-        let mut pieces = self.text.split('$');
+        let (text, has_hint) = (self.text()?, self.command.hint.is_some());
+        // Without a hint, the `$1` in a skill, or one that has no argument, is more likely a shell script's.
+        let first = (has_hint || !self.command.is_skill).then(|| first_number(&text));
+        let mut pieces = text.split('$');
         let (mut filled, mut is_used) = (pieces.next().unwrap_or_default().to_owned(), false);
         for piece in pieces {
-            let (value, rest) = match self.placeholder(piece) {
+            let (value, rest) = match self.placeholder(piece, first) {
                 Some((None, rest)) => (arguments, rest),
-                Some((Some(index), rest)) => (words.get(index).map_or("", String::as_str), rest),
-                None => ("$", piece),
+                Some((Some(index), rest)) if has_hint || index < words.len() => {
+                    (words.get(index).map_or("", String::as_str), rest)
+                }
+                _ => ("$", piece),
             };
             is_used |= rest.len() < piece.len();
             filled.extend([value, rest]);
@@ -142,14 +142,14 @@ impl Template {
             filled.extend(["\n\n", arguments]);
         }
         // The model runs them, so that they meet the gate.
-        if self.text.match_indices("!`").any(|(at, _)| at == 0 || self.text[..at].ends_with(char::is_whitespace)) {
+        if text.match_indices("!`").any(|(at, _)| at == 0 || text[..at].ends_with(char::is_whitespace)) {
             filled.extend(["\n\n", RUN_FIRST]);
         }
         Ok(filled)
     }
 
     /// Which word the text after a `$` asks for, or with none, all of them; and what follows the placeholder.
-    fn placeholder<'a>(&self, text: &'a str) -> Option<(Option<usize>, &'a str)> {
+    fn placeholder<'a>(&self, text: &'a str, first: Option<u32>) -> Option<(Option<usize>, &'a str)> {
         if let Some(rest) = text.strip_prefix("ARGUMENTS") {
             let indexed = || {
                 let (index, rest) = rest.strip_prefix('[')?.split_once(']')?;
@@ -160,7 +160,7 @@ impl Template {
         if let Some(rest) = text.strip_prefix('@').filter(|rest| !self.command.is_skill && !rest.starts_with('"')) {
             return Some((None, rest));
         }
-        let index = number(text)?.checked_sub(self.first?)?;
+        let index = number(text)?.checked_sub(first?)?;
         Some((Some(index as usize), &text[1..]))
     }
 }
@@ -172,6 +172,7 @@ fn number(text: &str) -> Option<u32> {
     (!is_price).then_some(digit)
 }
 
+/// Whether the first argument is `$0` or `$1`: agents differ.
 fn first_number(text: &str) -> u32 {
     u32::from(!text.split('$').skip(1).any(|piece| number(piece) == Some(0)))
 }

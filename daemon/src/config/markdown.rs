@@ -1,16 +1,28 @@
 //! The Markdown files that skills and commands are written in, and the folders that hold them.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context as _, Result, bail, ensure};
 use lens_protocol::{Home, World};
+use parking_lot::Mutex;
 use yaml_rust2::parser::{Event, Parser};
 
 use super::read_text;
 
 /// More than this in one folder are not looked at.
 const MAX_ENTRIES: usize = 1000;
+const MAX_FIELD_CHARS: usize = 1024;
+const MAX_KNOWN: usize = 4096;
+const FIELDS: &[&str] = &["name", "description", "argument-hint", "disable-model-invocation", "user-invocable"];
+
+/// A file's inode, and when that last changed.
+type Stamp = (u64, i64, i64);
+
+/// Every prompt looks at every skill, and few have changed.
+static KNOWN: Mutex<BTreeMap<PathBuf, (Stamp, Arc<Document>)>> = Mutex::new(BTreeMap::new());
 
 /// A folder of skills or of commands.
 pub struct Shelf {
@@ -19,10 +31,14 @@ pub struct Shelf {
     supplier: Option<PathBuf>,
 }
 
+/// All but its body, which is read when it is wanted.
 pub struct Document {
-    /// The plain values at the top of its front matter.
+    /// With links resolved.
+    pub file: PathBuf,
+    /// From its front matter, each on one line.
     fields: HashMap<String, String>,
-    pub body: String,
+    /// The body's first line. Empty, if there is no body.
+    pub headline: String,
 }
 
 impl Shelf {
@@ -47,7 +63,7 @@ impl Shelf {
         self.supplier.is_some()
     }
 
-    pub fn read(&self, file: &Path) -> Result<Document> {
+    pub fn read(&self, file: &Path) -> Result<Arc<Document>> {
         let real = file.canonicalize().with_context(|| format!("Cannot read {}", file.display()))?;
         // A link in a cloned repository must not send the model a file from elsewhere, or one of secrets.
         let is_within =
@@ -57,8 +73,19 @@ impl Shelf {
             "{} is a link to something other than a Markdown file in the workspace.",
             file.display()
         );
-        let text = read_text(file)?.with_context(|| format!("{} is empty.", file.display()))?;
-        Document::parse(&text).with_context(|| format!("{} is not valid", file.display()))
+        let stamp = real.metadata().map(|it| (it.ino(), it.ctime(), it.ctime_nsec()))?;
+        if let Some((_, known)) = KNOWN.lock().get(&real).filter(|(then, _)| *then == stamp) {
+            return Ok(known.clone());
+        }
+        // A second edit within one tick of the file system's clock would leave the stamp as it is.
+        let is_settled = jiff::Timestamp::now().as_second() > stamp.1 + 2;
+        let document = Arc::new(Document::read(file, real.clone())?);
+        let mut known = KNOWN.lock();
+        if known.len() >= MAX_KNOWN {
+            known.clear();
+        }
+        known.extend(is_settled.then(|| (real, (stamp, document.clone()))));
+        Ok(document)
     }
 }
 
@@ -76,31 +103,44 @@ pub fn entries(folder: &Path, problems: &mut Vec<String>) -> Vec<PathBuf> {
 }
 
 impl Document {
-    fn parse(text: &str) -> Result<Self> {
-        let text = text.replace("\r\n", "\n").replace('\r', "\n");
-        let mut lines = text.trim_start().split_inclusive('\n');
-        let is_fence = |line: &str| line.trim_end() == "---";
-        if !lines.next().is_some_and(is_fence) {
-            return Ok(Self { fields: HashMap::new(), body: text.trim().to_owned() });
-        }
-        let lines: Vec<&str> = lines.collect();
-        let Some(end) = lines.iter().position(|line| is_fence(line)) else {
-            bail!("its front matter has no closing `---`.");
-        };
-        let yaml: String = lines[..end].iter().map(|line| quote_hint(line)).collect();
+    fn read(named: &Path, file: PathBuf) -> Result<Self> {
+        let (yaml, body) = split(named)?;
+        let yaml: String = yaml.split_inclusive('\n').map(quote_hint).collect();
         let fields =
             fields(&yaml).or_else(|error| fields(&yaml.lines().map(quote_prose).collect::<String>()).or(Err(error)));
-        Ok(Self {
-            fields: fields.context("its front matter is not YAML")?,
-            body: lines[end + 1..].concat().trim().to_owned(),
-        })
+        let mut fields =
+            fields.with_context(|| format!("{} is not valid: its front matter is not YAML", named.display()))?;
+        fields.retain(|name, value| FIELDS.contains(&name.as_str()) && !value.trim().is_empty());
+        fields.values_mut().for_each(|value| *value = one_line(value));
+        Ok(Self { file, fields, headline: one_line(body.lines().next().unwrap_or_default()) })
     }
 
-    /// On one line.
     pub fn field(&self, name: &str) -> Option<String> {
-        let words: Vec<&str> = self.fields.get(name)?.split_whitespace().collect();
-        (!words.is_empty()).then(|| words.join(" "))
+        self.fields.get(name).cloned()
     }
+
+    pub fn body(&self) -> Result<String> {
+        Ok(split(&self.file)?.1)
+    }
+}
+
+fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(MAX_FIELD_CHARS).collect()
+}
+
+/// A file's front matter and its body.
+fn split(file: &Path) -> Result<(String, String)> {
+    let text = read_text(file)?.with_context(|| format!("{} is empty.", file.display()))?;
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    let lines: Vec<&str> = text.trim_start().split_inclusive('\n').collect();
+    let is_fence = |line: &&str| line.trim_end() == "---";
+    let Some((_, lines)) = lines.split_first().filter(|(first, _)| is_fence(first)) else {
+        return Ok((String::new(), text.trim().to_owned()));
+    };
+    let Some(end) = lines.iter().position(is_fence) else {
+        bail!("{} is not valid: its front matter has no closing `---`.", file.display());
+    };
+    Ok((lines[..end].concat(), lines[end + 1..].concat().trim().to_owned()))
 }
 
 /// From the parser's events, since building the whole value would expand aliases without bound.

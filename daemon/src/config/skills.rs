@@ -1,6 +1,8 @@
 //! Skills: folders with a `SKILL.md`, which the model reads when a task calls for one.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context as _, Result, ensure};
 use lens_protocol::{Home, Skill, World};
@@ -8,7 +10,6 @@ use lens_protocol::{Home, Skill, World};
 use super::markdown::{self, Document, Shelf};
 
 const MAX_NAME_CHARS: usize = 64;
-const MAX_DESCRIPTION_CHARS: usize = 1024;
 const MAX_INDEX_BYTES: usize = 40_000;
 const INTRODUCTION: &str =
     "Skills. When a task matches one, read its file first and follow it. Paths in it start from its folder.";
@@ -51,19 +52,19 @@ impl Skills {
     }
 }
 
-/// Each skill with its text, and whether the repository supplies it. Of two with one name, the first is kept.
+/// Each skill with its file, and whether the repository supplies it. Of two with one name, the first is kept.
 pub(super) fn read_all(
     home: &Home,
     world: &World,
     root: &Path,
     problems: &mut Vec<String>,
-) -> Vec<(Skill, Document, bool)> {
-    let mut all: Vec<(Skill, Document, bool)> = Vec::new();
+) -> Vec<(Skill, Arc<Document>, bool)> {
+    let (mut all, mut names) = (Vec::new(), HashSet::new());
     for shelf in Shelf::all("skills", &[".agents", ".claude"], home, world, root) {
         for folder in markdown::entries(&shelf.path, problems).iter().filter(|folder| folder.join("SKILL.md").exists())
         {
             match read(&shelf, folder) {
-                Ok((skill, _)) if all.iter().any(|(earlier, ..)| earlier.name == skill.name) => {}
+                Ok((skill, _)) if !names.insert(skill.name.clone()) => {}
                 Ok((skill, document)) => all.push((skill, document, shelf.is_supplied())),
                 Err(error) => problems.push(format!("A skill is skipped: {error:#}")),
             }
@@ -72,11 +73,11 @@ pub(super) fn read_all(
     all
 }
 
-fn read(shelf: &Shelf, folder: &Path) -> Result<(Skill, Document)> {
+fn read(shelf: &Shelf, folder: &Path) -> Result<(Skill, Arc<Document>)> {
     let named = folder.join("SKILL.md");
     let document = shelf.read(&named)?;
     let lacks = || format!("{} has no `description` in its front matter. Add one.", named.display());
-    let description = document.field("description").with_context(lacks)?.chars().take(MAX_DESCRIPTION_CHARS).collect();
+    let description = document.field("description").with_context(lacks)?;
     let name =
         document.field("name").unwrap_or_else(|| folder.file_name().unwrap_or_default().to_string_lossy().into());
     ensure!(
@@ -84,7 +85,7 @@ fn read(shelf: &Shelf, folder: &Path) -> Result<(Skill, Document)> {
         "{} has a name of over {MAX_NAME_CHARS} characters.",
         named.display()
     );
-    let file = named.canonicalize()?;
+    let file = document.file.clone();
     ensure!(file.to_str().is_some(), "{} has a path that is not UTF-8.", named.display());
     let is_offered = document.field("disable-model-invocation").is_none_or(|value| value != "true");
     Ok((Skill { name: name.replace(' ', "-"), description, file, is_offered }, document))

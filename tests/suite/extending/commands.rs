@@ -13,7 +13,8 @@ fn arguments_fill_the_placeholders() {
     let rig = Rig::new();
     for (template, arguments, expected) in [
         ("Fix $ARGUMENTS now", "a  \"b c\"", "Fix a  \"b c\" now"),
-        ("$2, $1, [$3]", "a \"b c\"", "b c, a, []"),
+        ("$2, $1, [$3]", "a \"b c\"", "b c, a, [$3]"),
+        ("---\nargument-hint: a [b]\n---\n$1 [$2]", "a", "a []"),
         ("$0 then $1", "a b", "a then b"),
         ("$ARGUMENTS[1] of $@", "a b", "b of a b"),
         ("$1 $2", "$2 $ARGUMENTS", "$2 $ARGUMENTS"),

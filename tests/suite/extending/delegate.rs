@@ -161,3 +161,11 @@ fn a_childs_jobs_end_with_it_and_its_hooks_run() {
     wait_until("the job has ended", || !is_alive(job));
     assert_eq!(rig.read(rig.home.join("ends")), "once\n");
 }
+
+#[test]
+fn a_childs_changes_are_verified_with_its_parents() {
+    let steps =
+        [Reply::call("delegate", json!({ "prompt": "Write b" })), Reply::write("b", "x"), Reply::text("written")];
+    let ran = crate::checks::rig_with_test().calls(&["--edit", "--verify"], steps).ok();
+    assert_eq!(ran.json()["verification"]["status"], "passed");
+}

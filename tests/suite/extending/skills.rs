@@ -103,3 +103,14 @@ fn many_skills_leave_a_small_window_room() {
     rig.calls(&[], []).ok();
     assert!((8000..13_000).contains(&rig.mock.last().bytes), "{}", rig.mock.last().bytes);
 }
+
+#[test]
+fn an_edit_to_a_skill_that_was_at_rest_counts() {
+    let rig = Rig::new();
+    let file = skill(&rig, ".lens/skills/a", "Old.");
+    let age = || file.metadata().unwrap().modified().unwrap().elapsed().unwrap_or_default();
+    wait_until("it is old enough to be remembered", || age().as_secs() >= 3);
+    assert_eq!(listed(&rig)["skills"][0]["description"], "Old.");
+    skill(&rig, ".lens/skills/a", "New.");
+    assert_eq!(listed(&rig)["skills"][0]["description"], "New.");
+}
