@@ -32,7 +32,7 @@ fn rig_with(stages: Value) -> Rig {
 }
 
 /// Its one stage passes while a.txt says "good".
-fn rig_with_test() -> Rig {
+pub fn rig_with_test() -> Rig {
     rig_with(json!([{ "id": "test", "run": "grep good a.txt || { echo FAIL a.txt:1 is wrong; exit 1; }" }]))
 }
 
