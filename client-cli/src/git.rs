@@ -81,10 +81,13 @@ impl Repository {
         Ok(String::from_utf8_lossy(&self.feed(args, b"")?).trim_end().to_owned())
     }
 
-    /// HEAD's commit, or before the first, the empty tree.
-    pub fn head(&self) -> Result<String> {
-        self.line(&["rev-parse", "--verify", "-q", "HEAD"])
-            .or_else(|_| self.line(&["hash-object", "-t", "tree", "--stdin"]))
+    /// HEAD's commit and its tree. Before the first commit, both are the empty tree.
+    pub fn head(&self) -> Result<(String, String)> {
+        let found = self.line(&["rev-parse", "HEAD", "HEAD^{tree}", "--"]).unwrap_or_default();
+        match found.lines().collect::<Vec<_>>()[..] {
+            [commit, tree, ..] => Ok((commit.to_owned(), tree.to_owned())),
+            _ => self.line(&["hash-object", "-t", "tree", "--stdin"]).map(|empty| (empty.clone(), empty)),
+        }
     }
 
     pub fn is_nothing_staged(&self) -> bool {

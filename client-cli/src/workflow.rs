@@ -6,10 +6,10 @@ use anyhow::{Result, bail};
 use lens_protocol::client::{Client, Feed};
 use lens_protocol::{Accepted, Event, Outcome, Report};
 
-use crate::output::{Exit, tell};
+use crate::App;
+use crate::output::Exit;
 use crate::signals::Signals;
 use crate::ui::Interrupted;
-use crate::{App, transcript};
 
 /// An error with an exit code of its own.
 #[derive(Debug)]
@@ -76,13 +76,4 @@ impl Following {
         };
         bail!(Stopped(exit, self.report.error.take().unwrap_or_default()))
     }
-}
-
-/// Follows the turn to its end, with its progress on stderr.
-pub async fn follow(client: &Client, accepted: &Accepted) -> Result<Report> {
-    let mut following = Following::new(accepted);
-    while let Some(event) = following.next(client).await? {
-        transcript::progress(&event).inspect(|line| tell(line));
-    }
-    following.finish()
 }

@@ -78,6 +78,8 @@ pub struct Replayed {
     pub changed: Vec<PathBuf>,
     /// Those among `changed` that were only seen to change while a command ran.
     pub seen: Vec<PathBuf>,
+    /// Left out, since the ledger has no record of how they changed.
+    pub unrecorded: Vec<PathBuf>,
     /// Where the session's change cannot be told from others.
     pub skipped: Vec<Skipped>,
 }

@@ -139,3 +139,11 @@ fn commits_made_at_once_each_hold_their_own_changes() {
     }
     assert_eq!(rig.git(&["status", "--porcelain"]), "");
 }
+
+#[test]
+fn a_file_that_the_ledger_could_not_record_is_named() {
+    let rig = shared_checkout();
+    turn(&rig, "a", [Reply::bash("dd if=/dev/zero of=huge.bin bs=1 count=1 seek=70000000; echo x > small.txt")]);
+    assert_has(commit(&rig, "a").ok().stderr, "no record of the change: huge.bin");
+    assert_eq!(rig.git(&["status", "--porcelain"]), "?? huge.bin\n");
+}

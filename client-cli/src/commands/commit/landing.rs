@@ -37,19 +37,22 @@ impl Committer<'_> {
         let (Selection { staged, base, tree, .. }, repository) = (selection, &self.repository);
         let _lock = lock(repository).await?;
         repository.ensure_nothing_under_way()?;
-        let parent = repository.head()?;
+        let (parent, _) = repository.head()?;
         if parent != *base {
             staged.line(&["read-tree", "--reset", &parent])?;
             if merge_into(staged, [base, tree], None).is_err() {
                 bail!("A commit that was made meanwhile conflicts with these changes. Run `lens commit` again.");
             }
         }
-        let commit = ["commit", "--quiet", "--cleanup=whitespace", "--file", &message_file.to_string_lossy()];
+        // A clean-up that git started now would not know of what is staged in the user's index.
+        let commit = ["-c", "maintenance.auto=false", "commit", "--quiet", "--cleanup=whitespace", "--file"];
+        let message_file = message_file.to_string_lossy();
+        let commit = [&commit[..], &[&message_file]].concat();
         let committed =
             staged.attend(&commit, "Git did not make the commit. Put right what it said, and try again.").await;
         // A signal may have come after the commit was made, during its last hook.
-        let head = repository.head()?;
-        if head != parent {
+        let (head, head_tree) = repository.head()?;
+        if head != parent && selection.replaces != Some(head_tree) {
             self.update_index(selection, &parent, &head)
                 .context("The commit was made, but git's index is behind it")?;
         }
@@ -61,9 +64,6 @@ impl Committer<'_> {
         let from = selection.replaces.as_deref().unwrap_or(parent);
         let index = self.repository.with_index_copy(selection.scratch.path().join("next-index"))?;
         let committed = entries(&index.feed(&["diff-tree", "-r", "-z", from, head], b"")?);
-        if committed.is_empty() && self.args.files.is_empty() {
-            return Ok(());
-        }
         if self.args.session.is_none() && !self.args.files.is_empty() {
             self.with_files(&index, &["reset", "--quiet", head])?;
         }

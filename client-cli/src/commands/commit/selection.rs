@@ -35,7 +35,8 @@ impl Committer<'_> {
     pub(super) async fn select(&self) -> Result<Selection> {
         let (repository, args) = (&self.repository, self.args);
         let scratch = TempDir::with_prefix_in("lens-commit-", &repository.git_dir).context("Cannot write to .git")?;
-        let (base, staged) = (repository.head()?, repository.with_index_copy(scratch.path().join("index"))?);
+        let (base, base_tree) = repository.head()?;
+        let staged = repository.with_index_copy(scratch.path().join("index"))?;
         let was_staged =
             staged.line(&["write-tree"]).map_err(|error| match staged.line(&["ls-files", "--unmerged"]) {
                 Ok(conflicts) if !conflicts.is_empty() => {
@@ -65,7 +66,7 @@ impl Committer<'_> {
             "Nothing is staged. Stage something with `git add`, name the files, or use --auto.".to_owned()
         };
         let tree = if is_partial || args.auto { staged.line(&["write-tree"])? } else { was_staged.clone() };
-        ensure!(tree != repository.line(&["rev-parse", &format!("{base}^{{tree}}")])?, nothing);
+        ensure!(tree != base_tree, nothing);
         Ok(Selection { staged, base, tree, replaces: (!is_partial).then_some(was_staged), scratch })
     }
 
@@ -112,6 +113,10 @@ impl Committer<'_> {
             .await?;
         if !replayed.seen.is_empty() {
             let text = format!("Included, though only seen to change while a command ran: {}.", named(&replayed.seen));
+            self.console.say(&text, theme::notable())?;
+        }
+        if !replayed.unrecorded.is_empty() {
+            let text = format!("Left out, since Lens has no record of the change: {}.", named(&replayed.unrecorded));
             self.console.say(&text, theme::notable())?;
         }
         let stage = ["-c", "core.fsmonitor=false", "update-index", "--add", "--remove", "--replace", "-z", "--stdin"];

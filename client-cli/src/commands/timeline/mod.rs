@@ -13,10 +13,11 @@ use serde_json::json;
 
 pub use self::actions::browse;
 use crate::args::ModelArgs;
+use crate::console::Console;
 use crate::output::{self, Exit};
 use crate::text::{one_line, table};
 use crate::ui::Terminal;
-use crate::{App, git, workflow};
+use crate::{App, git};
 
 const EXAMPLES: &str = "Examples:
   lens timeline                           browse the history
@@ -48,7 +49,7 @@ pub async fn run(app: &App, args: TimelineArgs) -> Result<Exit> {
     let (client, filter) = (app.connect().await?, args.filter.unwrap_or_default());
     if let Some(question) = args.ask {
         let accepted = client.ask_history(app.world(), question, args.commit, None, Some(args.model.request())).await?;
-        let report = workflow::follow(&client, &accepted).await?;
+        let report = Console(None).follow(&client, &accepted, "", async |_| Ok(false)).await?;
         return app.output.done(&report, &report.message);
     }
     if let Some(commit) = args.commit {

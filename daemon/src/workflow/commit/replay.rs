@@ -12,6 +12,7 @@ use lens_protocol::{Change, Code, Replayed, Skipped, Version};
 use crate::session::Session;
 use crate::workspace::ledger::{Ledger, Loaded, NetChange, merge};
 use crate::workspace::paths;
+use crate::workspace::secrets::Secrets;
 
 const ENTANGLED: &str = "someone else's uncommitted change is on the same lines";
 
@@ -30,6 +31,8 @@ pub fn replay(session: &Session, ledger: &Ledger, root: &Path, folder: &Path, pa
         }
     }
     let (mut replayed, mut results) = (Replayed::default(), Vec::new());
+    let unrecorded = session.describe_changes(None, &Secrets::default()).unrecorded.into_iter().map(|file| file.path);
+    replayed.unrecorded.extend(unrecorded.filter(|path| wanted.contains(path.as_path()) && !files.contains_key(path)));
     for (path, changes) in files {
         match uncommitted(ledger, &changes, load(&folder.join(&path)), load(&root.join(&path))) {
             Ok(Some(net)) => results.push((path, net)),
