@@ -9,6 +9,7 @@ use std::task::{Context, Poll};
 use anyhow::{Context as _, Result, ensure};
 use crossterm::event::{Event, EventStream};
 use futures_util::StreamExt;
+use rustix::event::{PollFd, PollFlags, poll};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::sync::{mpsc, oneshot};
 
@@ -66,6 +67,7 @@ impl Terminal {
                 restore();
                 report(panic);
             }));
+            std::thread::spawn(signal_hang_up);
         });
         let endings = RefCell::new([signal(SignalKind::terminate())?, signal(SignalKind::hangup())?]);
         let terminal = Self {
@@ -200,6 +202,14 @@ impl Drop for FullScreen<'_> {
             self.0.inline.take();
             set_full_screen(false);
         }
+    }
+}
+
+/// The kernel signals only the shell when a terminal closes, and not every shell passes that on.
+fn signal_hang_up() {
+    let mut stdin = [PollFd::from_borrowed_fd(rustix::stdio::stdin(), PollFlags::empty())];
+    if rustix::io::retry_on_intr(|| poll(&mut stdin, None)).is_ok() && stdin[0].revents().contains(PollFlags::HUP) {
+        rustix::process::kill_process(rustix::process::getpid(), rustix::process::Signal::HUP).ok();
     }
 }
 

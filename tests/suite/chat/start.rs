@@ -38,6 +38,20 @@ fn a_closed_window_ends_the_chat_but_not_its_turn() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_terminal_that_closes_with_no_signal_ends_the_chat() {
+    let rig = Rig::new();
+    let mut command = rig.command(&[]);
+    let master = Terminal::connect(&mut command, 80, 24);
+    let mut chat = command.spawn().unwrap();
+    let mut pieces = std::io::BufRead::split(std::io::BufReader::new(master), b'\x1b');
+    assert!(pieces.any(|piece| piece.unwrap().ends_with(b"/help")));
+    drop(pieces);
+    wait_until("the chat has exited", || chat.try_wait().unwrap().is_some());
+    assert!(chat.wait().unwrap().code().is_some_and(|code| code != 101), "it was killed, or panicked");
+}
+
+#[test]
 fn with_nothing_set_up_the_wizard_comes_first() {
     let rig = Rig::scripted([Reply::text("Done.")]);
     std::fs::remove_file(rig.config_path()).unwrap();

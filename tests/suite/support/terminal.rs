@@ -45,8 +45,8 @@ impl Rig {
 }
 
 impl Terminal {
-    #[expect(unsafe_code, reason = "a controlling terminal can only be taken between fork and exec")]
-    pub fn start(mut command: Command, columns: u16, rows: u16) -> Self {
+    /// Makes a new pty the command's stdin, stdout and stderr, and returns its other end.
+    pub fn connect(command: &mut Command, columns: u16, rows: u16) -> File {
         let master = File::from(pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap());
         rustix::io::fcntl_setfd(&master, rustix::io::FdFlags::CLOEXEC).unwrap();
         pty::grantpt(&master).and_then(|()| pty::unlockpt(&master)).unwrap();
@@ -54,6 +54,12 @@ impl Terminal {
         let slave = rustix::fs::open(pty::ptsname(&master, Vec::new()).unwrap(), flags, Mode::empty()).unwrap();
         set_size(&master, columns, rows);
         command.stdin(slave.try_clone().unwrap()).stdout(slave.try_clone().unwrap()).stderr(slave);
+        master
+    }
+
+    #[expect(unsafe_code, reason = "a controlling terminal can only be taken between fork and exec")]
+    pub fn start(mut command: Command, columns: u16, rows: u16) -> Self {
+        let master = Self::connect(&mut command, columns, rows);
         let take_terminal = || {
             rustix::process::setsid()?;
             Ok(rustix::process::ioctl_tiocsctty(rustix::stdio::stdin())?)
