@@ -35,10 +35,8 @@ fn markdown_looks_the_same_however_it_streams() {
 #[test]
 fn a_turn_with_calls() {
     let rig = Rig::scripted([
-        Reply::reasoning("Hidden thought.")
-            .then_text("I will look.")
-            .and(Reply::read("a.rs"))
-            .and(Reply::read("gone.rs")),
+        Reply::reasoning("Hidden thought.").then_text("I will look.").and(Reply::read("a.rs")),
+        Reply::read("gone.rs"),
         Reply::edit("a.rs", "1", "2"),
         Reply::text("Done."),
     ]);
