@@ -2,6 +2,7 @@
 
 mod chart;
 mod chat;
+mod features;
 mod figures;
 mod model;
 mod peers;
@@ -15,8 +16,13 @@ mod support;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
-const GROUPS: &[(&str, fn())] =
-    &[("peers", peers::run), ("prompts", prompts::run), ("scale", scale::run), ("chat", chat::run)];
+const GROUPS: &[(&str, fn())] = &[
+    ("peers", peers::run),
+    ("prompts", prompts::run),
+    ("scale", scale::run),
+    ("chat", chat::run),
+    ("features", features::run),
+];
 const ISOLATED: &str = "LENS_BENCH_ISOLATED";
 
 fn main() {

@@ -89,7 +89,7 @@ fn what_a_model_asks_for() {
         (Reply::edit("huge.rs", "a", "b"), "64 MB"),
         (call("grep", json!({ "pattern": "a", "path": "line" })), "aaaa"),
         (call("grep", json!({ "pattern": "(a{1000}){1000}{1000}" })), "limit"),
-        (call("grep", json!({ "pattern": nested("(", ")") })), "nest"),
+        (call("grep", json!({ "pattern": "(".repeat(300) + &")".repeat(300) })), "nest"),
         (call("outline", json!({ "path": "huge.rs" })), "4 MB"),
         (call("outline", json!({ "path": "deep.rs" })), "deep.rs"),
         (call("pdf", json!({ "path": "a.pdf", "content": "a".repeat(5 * MB + 1) })), "5 MB"),
