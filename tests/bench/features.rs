@@ -15,12 +15,6 @@ pub fn run() {
     at_two_sizes(["`fallow dead-code` on # files", "Fallow alone"], 100, fallow);
     let names = ["Finding a symbol in # files (4 KB each), cold", "Their map, cold", "Their map, warm", "`review`"];
     at_two_sizes(names, 500, map);
-    at_two_sizes(["`commit` of # files", "git alone"], 10, commit);
-    at_two_sizes(["`timeline`'s first screen, of # commits"], 10_000, timeline);
-    at_two_sizes(["`run` of a command that prints # lines"], 10_000, |lines| {
-        let rig = rig();
-        [typical(|| lens(&rig, &["run", &format!("seq {lines}")]))]
-    });
     let names = ["A prompt with # MCP tools", "With none", "Its request, in KB", "An MCP step"];
     at_two_sizes(names, 20, mcp);
     at_two_sizes(["A prompt with # skills", "With as many memories", "With that many delegated tasks"], 10, extras);
@@ -84,31 +78,6 @@ fn map(files: usize) -> [f64; 4] {
     let warm = median((0..5).map(|_| outline(json!({}))));
     rig.mock.respond_with(|_| Reply::text(r#"{ "overview": "It adds numbers.", "findings": [] }"#));
     [symbol, cold, warm, typical(|| lens(&rig, &["--dev", "review"]))]
-}
-
-fn commit(files: usize) -> [f64; 2] {
-    let rig = rig();
-    populate(&rig, 200);
-    rig.mock.respond_with(|_| Reply::text("fix: change the numbers"));
-    let mut round = 0;
-    [rig.command(&["commit", "--yes"]), rig.program("git", &["commit", "-qm", "Save"])].map(|mut command| {
-        median((0..15).map(|_| {
-            round += 1;
-            (0..files).for_each(|file| drop(rig.write(format!("notes/{file}"), format!("{round}\n"))));
-            rig.git(&["add", "-A"]);
-            once(|| finish(&mut command))
-        }))
-    })
-}
-
-fn timeline(commits: usize) -> [f64; 1] {
-    let rig = rig();
-    rig.import_history(commits);
-    rig.dev(&["daemon", "start"]);
-    [median((0..9).map(|_| {
-        let mut screen = None;
-        once(|| _ = screen.insert(rig.terminal(&["timeline"])).sees(&format!("change {}", commits - 1)))
-    }))]
 }
 
 fn mcp(tools: usize) -> [f64; 4] {

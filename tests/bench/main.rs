@@ -4,6 +4,8 @@ mod chart;
 mod chat;
 mod features;
 mod figures;
+#[path = "../suite/workflows/history.rs"]
+mod history;
 mod model;
 mod peers;
 mod prompts;
@@ -12,6 +14,7 @@ mod sdk;
 #[expect(dead_code, unused_imports, reason = "most of it is for the tests")]
 #[path = "../suite/support/mod.rs"]
 mod support;
+mod workflows;
 
 use std::os::unix::process::CommandExt;
 use std::process::Command;
@@ -22,6 +25,7 @@ const GROUPS: &[(&str, fn())] = &[
     ("scale", scale::run),
     ("chat", chat::run),
     ("features", features::run),
+    ("workflows", workflows::run),
 ];
 const ISOLATED: &str = "LENS_BENCH_ISOLATED";
 

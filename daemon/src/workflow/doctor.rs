@@ -12,8 +12,8 @@ use crate::workspace::Workspace;
 use crate::workspace::git_command::Git;
 use crate::workspace::process::sandbox;
 
-/// The first with `--config-env`.
-const OLDEST_GIT: [u32; 2] = [2, 31];
+/// The first with `apply --cached --3way`.
+const OLDEST_GIT: [u32; 2] = [2, 32];
 
 pub async fn examine(services: &Services, world: &World) -> Result<Vec<Diagnosis>> {
     let (workspace, store) = (Workspace::around(&world.cwd)?, services.store.clone());
@@ -63,7 +63,7 @@ async fn list_models(settings: &Settings, world: &World) -> Result<String> {
 }
 
 fn git(git: &Git) -> Result<String> {
-    let advice = "Install git 2.31 or later for worktrees, commits and reviews";
+    let advice = "Install git 2.32 or later for worktrees, commits and reviews";
     let version = git.line(&["version"]).context(advice)?;
     let numbers: Vec<u32> = version.split([' ', '.']).filter_map(|part| part.parse().ok()).collect();
     ensure!(numbers[..] >= OLDEST_GIT[..], "This is {version}. {advice}.");

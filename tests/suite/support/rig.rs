@@ -98,21 +98,6 @@ impl Rig {
         self.git(&["commit", "-q", "--allow-empty", "-m", "Save"]);
     }
 
-    /// Commit N is `change N`, a day after the one before. Every thousandth is by another author.
-    pub fn import_history(&self, count: usize) {
-        let mut stream = String::new();
-        for number in 1..=count {
-            let (author, time) =
-                (if number % 1000 == 1 { "Rare Bot" } else { "Test" }, 1_000_000_000 + number * 86_400);
-            stream += &format!("commit refs/heads/main\ncommitter {author} <t@example.invalid> {time} +0000\n");
-            stream += &format!("data <<END\nchange {number}\n\nbody-{number}.\nEND\n");
-            stream += &format!("M 644 inline count.txt\ndata <<END\nvalue {number}\nEND\n");
-        }
-        let stream = fs::File::open(self.write(self.root.join("stream"), stream)).unwrap();
-        Spawned::new(self.program("git", &["fast-import"]).stdin(stream)).wait().ok();
-        self.git(&["reset", "-q", "--hard"]);
-    }
-
     pub fn command(&self, args: &[&str]) -> Command {
         self.program(Self::BINARY, args)
     }

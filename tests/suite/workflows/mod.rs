@@ -3,6 +3,7 @@
 mod commit;
 mod commit_session;
 mod commit_terminal;
+mod history;
 mod run;
 mod run_programs;
 mod timeline;

@@ -131,3 +131,13 @@ fn fix_all_stops_when_the_model_fails_or_changes_nothing() {
         "Free the port.\nNo file was changed.",
     );
 }
+
+#[test]
+fn a_stranger_with_the_pty_open_does_not_keep_it_waiting() {
+    let rig = Rig::new();
+    let mut run = rig.spawn(&["run", "tty <&1; until [ -e end ]; do sleep 0.05; done; exit 5"]);
+    let flags = rustix::fs::OFlags::WRONLY | rustix::fs::OFlags::NOCTTY | rustix::fs::OFlags::CLOEXEC;
+    let _pty = rustix::fs::open(run.expect_out("/dev/").trim(), flags, rustix::fs::Mode::empty()).unwrap();
+    rig.write("end", "");
+    run.wait().exited(5);
+}

@@ -1,10 +1,5 @@
+use super::history::history;
 use super::*;
-
-fn history(count: usize) -> Rig {
-    let rig = Rig::new();
-    rig.import_history(count);
-    rig
-}
 
 fn subjects(page: &Value) -> Vec<&str> {
     list(&page["commits"]).iter().map(|commit| text(&commit["subject"])).collect()

@@ -92,7 +92,7 @@ impl Launch {
                 }
             }
         }
-        Ok(Happening::Exit(*self.exit_code.insert(self.process.exit_code().await?)))
+        Ok(Happening::Exit(*self.exit_code.insert(self.process.exit_code().await)))
     }
 
     fn take_keys(&mut self, keys: &[u8]) {

@@ -2,9 +2,13 @@
 
 use std::io::{self, IsTerminal};
 use std::os::fd::OwnedFd;
+use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
+use futures_util::FutureExt;
+use futures_util::future::{LocalBoxFuture, Shared};
 use rustix::fs::{Mode, OFlags};
 use rustix::process::{Pid, Signal};
 use rustix::pty::{self, OpenptFlags};
@@ -15,9 +19,12 @@ use tokio::io::unix::AsyncFd;
 /// The first argument that makes the executable that keeper.
 pub const RUN_KEEPER_ARGUMENT: &str = "--keep-run";
 const DISABLED_KEY: u8 = if cfg!(target_os = "linux") { 0 } else { 0xff };
+/// How long to wait for more output once the keeper has gone, if a stranger still has the pty open.
+const LINGER: Duration = Duration::from_secs(1);
 
 pub struct Process {
-    keeper: tokio::process::Child,
+    keeper: Option<Pid>,
+    exit_code: Shared<LocalBoxFuture<'static, i32>>,
     master: AsyncFd<OwnedFd>,
 }
 
@@ -39,14 +46,22 @@ impl Process {
             // Nobody could press a pager's keys.
             keeper.env("PAGER", "cat").env("GIT_PAGER", "cat");
         }
-        let keeper = keeper.stdout(slave.try_clone()?).stderr(slave).spawn().context("Cannot start the command")?;
-        Ok(Self { keeper, master: watched(master)? })
+        let mut child = keeper.stdout(slave.try_clone()?).stderr(slave).spawn().context("Cannot start the command")?;
+        let keeper = child.id().and_then(|id| Pid::from_raw(id as i32));
+        let exit_code = async move {
+            child.wait().await.map_or(1, |status| status.code().unwrap_or(128 + status.signal().unwrap_or(0)))
+        };
+        Ok(Self { keeper, exit_code: exit_code.boxed_local().shared(), master: watched(master)? })
     }
 
     /// Its next output. Nothing, once it and all that it started have ended.
     pub async fn read<'a>(&self, buffer: &'a mut [u8]) -> Option<&'a [u8]> {
-        let read = self.master.async_io(Interest::READABLE, |master| Ok(rustix::io::read(master, &mut *buffer)?)).await;
-        read.ok().filter(|count| *count > 0).map(|count| &buffer[..count])
+        let count = tokio::select! {
+            biased;
+            read = self.master.async_io(Interest::READABLE, |master| Ok(rustix::io::read(master, &mut *buffer)?)) => read.ok()?,
+            () = self.exit_code().then(|_| tokio::time::sleep(LINGER)) => 0,
+        };
+        (count > 0).then(|| &buffer[..count])
     }
 
     /// Returns how many of the bytes are done with.
@@ -62,15 +77,14 @@ impl Process {
     }
 
     pub fn terminate(&self) {
-        if let Some(pid) = self.keeper.id().and_then(|id| Pid::from_raw(id as i32)) {
+        if let Some(pid) = self.keeper.filter(|_| self.exit_code.peek().is_none()) {
             rustix::process::kill_process(pid, Signal::TERM).ok();
         }
     }
 
     /// As a shell gives it: 128 more than the number of a signal that ended it.
-    pub async fn exit_code(&mut self) -> Result<i32> {
-        let status = self.keeper.wait().await?;
-        Ok(status.code().unwrap_or(128 + std::os::unix::process::ExitStatusExt::signal(&status).unwrap_or(0)))
+    pub async fn exit_code(&self) -> i32 {
+        self.exit_code.clone().await
     }
 }
 

@@ -3,6 +3,7 @@
 use std::io;
 use std::os::fd::AsFd;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use lens_protocol::World;
@@ -10,6 +11,8 @@ use rustix::process::Signal;
 use tokio::signal::unix::{self, SignalKind};
 
 use super::{Children, Exit, Spec, os};
+
+const PATIENCE: Duration = Duration::from_secs(10);
 
 /// Its `main`. The second argument is a shell command, whose exit code becomes its own.
 pub fn keep_run() -> ExitCode {
@@ -46,6 +49,8 @@ async fn supervise() -> Result<Exit> {
         _ = terminated.recv() => None,
         _ = hung_up.recv() => None,
     };
-    children.end_all().await;
+    if tokio::time::timeout(PATIENCE, children.end_all()).await.is_err() {
+        eprintln!("lens: Some of the command's processes cannot be ended. They may be another user's, as under sudo.");
+    }
     Ok(exit.or(children.exit).unwrap_or(Exit::Signal(Signal::TERM.as_raw())))
 }
