@@ -54,7 +54,7 @@ impl Call {
         let may_cache = is_cache_ignored(workspace, &folder);
         let mut call = Self { command, rest: without_format(rest)?, folder, may_cache };
         call.aim(&workspace.cwd)?;
-        call.settle_refs(site)?;
+        call.add_defaults(site)?;
         Ok(call)
     }
 
@@ -83,8 +83,8 @@ impl Call {
     }
 
     /// Fallow only warns of a ref that it cannot use, and then reports on the whole project.
-    fn settle_refs(&mut self, site: &Site) -> Result<()> {
-        let (name, git) = (self.command.name, Git::new(&site.workspace.root, &site.world));
+    pub fn check_refs(&self, site: &Site) -> Result<()> {
+        let git = Git::new(&site.workspace.root, &site.world);
         // An audit fails by itself on a bad base.
         let checked = REF_FLAGS.iter().filter(|flag| self.command.words != "audit" || **flag == "--changed-workspaces");
         for reference in checked.filter_map(|flag| self.value_of(&[flag])) {
@@ -94,6 +94,11 @@ impl Call {
                 );
             }
         }
+        Ok(())
+    }
+
+    fn add_defaults(&mut self, site: &Site) -> Result<()> {
+        let name = self.command.name;
         if ["pr", "check-changed"].contains(&name) && self.value_of(&REF_FLAGS[..2]).is_none() {
             let branches = branches(&site.workspace, &site.world)?;
             let base = BASES.into_iter().find(|base| branches.iter().any(|branch| branch == base));

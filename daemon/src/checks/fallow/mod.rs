@@ -95,7 +95,17 @@ impl Plan {
             self.time_limit,
             runner.launcher.capture(&spec, Duration::from_secs(1 << 25), MAX_REPORT_BYTES),
         );
-        let Ok(captured) = runner.cancel.run_until_cancelled(capture).await.context("Cancelled.")? else {
+        let capture = async { runner.cancel.run_until_cancelled(capture).await.context("Cancelled.") };
+        let call = self.call.clone();
+        let check = site.blocking(move |site| call.check_refs(site));
+        // A run that only reads need not wait to hear that its refs are good.
+        let captured = if self.call.only_reads() {
+            tokio::try_join!(check, capture)?.1
+        } else {
+            check.await?;
+            capture.await?
+        };
+        let Ok(captured) = captured else {
             bail!(
                 "Fallow timed out after {} s, and was stopped. Raise FALLOW_TIMEOUT_SECS.",
                 self.time_limit.as_secs_f64()
