@@ -252,10 +252,12 @@ impl Lineage {
         if !std::iter::once(&self.workspace.root).chain(&self.add_dirs).any(|root| asked.cwd.starts_with(root)) {
             bail!(Code::Forbidden.error("A command that Lens runs may prompt Lens only inside its own workspace."));
         }
+        let mode = mode.min(self.mode);
         Ok(Self {
             world: Arc::new(World { cwd: asked.cwd.clone(), ..(*self.world).clone() }),
             workspace: Workspace { cwd: asked.cwd, ..self.workspace.clone() },
-            mode: mode.min(self.mode),
+            mode,
+            confined: self.confined || mode == Mode::Sandbox,
             cancel: self.cancel.child_token(),
             depth: self.depth + 1,
             problems: Vec::new(),

@@ -56,6 +56,15 @@ pub fn common_dir(root: &Path) -> PathBuf {
     read_pointer(&own.join("commondir"), "").unwrap_or(own)
 }
 
+/// As [`common_dir`], but by its place alone. A confined command can make a `commondir` that leads anywhere.
+pub fn common_dir_by_place(root: &Path) -> PathBuf {
+    let own = git_dir(root);
+    let own = own.canonicalize().unwrap_or(own);
+    let is_linked = own != root.join(".git") && own.join("commondir").exists();
+    let worktrees = own.parent().filter(|parent| is_linked && parent.ends_with("worktrees"));
+    worktrees.and_then(Path::parent).unwrap_or(&own).to_owned()
+}
+
 /// The main checkout, if `root` is one of its worktrees. The repository has to point back: otherwise any
 /// folder could claim another's rules and memories.
 pub fn main_checkout(root: &Path) -> Option<PathBuf> {
@@ -70,7 +79,7 @@ pub fn main_checkout(root: &Path) -> Option<PathBuf> {
 pub fn is_inert(dir: &Path) -> bool {
     // A folder with a HEAD may be taken for a bare repository, with a config that came with a clone.
     let Some(root) = dir.ancestors().find(|dir| is_root(dir) || dir.join("HEAD").is_file()) else { return true };
-    let (own, common) = (git_dir(root), common_dir(root));
+    let (own, common) = (git_dir(root), common_dir_by_place(root));
     let names_no_program = |config: PathBuf| match files::read(&config) {
         Ok(text) => {
             let text = String::from_utf8_lossy(&text.unwrap_or_default()).to_lowercase();
@@ -84,6 +93,7 @@ pub fn is_inert(dir: &Path) -> bool {
     is_root(root)
         && !has_submodules
         && !common.join("hooks/post-index-change").exists()
+        && common_dir(root).canonicalize().is_ok_and(|named| named == common)
         && names_no_program(common.join("config"))
         && names_no_program(own.join("config.worktree"))
 }

@@ -9,12 +9,13 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use lens_protocol::{GIT_LOCATION_VARIABLES, World};
 
+use super::git;
 use super::process::{Launcher, Spec};
 
 const TIME_LIMIT: Duration = Duration::from_secs(600);
 const EMPTY_VARIABLE: &str = "LENS_EMPTY";
 
-/// Whatever the repository configures, no hook, monitor, pager or fetch is started.
+/// Whatever the repository configures, no hook, monitor or pager is started.
 const INERT: &[&str] = &[
     "--no-pager",
     "--no-optional-locks",
@@ -25,9 +26,17 @@ const INERT: &[&str] = &[
     "-c",
     "core.hooksPath=/dev/null",
     "-c",
-    "protocol.allow=never",
-    "-c",
     "log.showSignature=false",
+];
+
+const UNATTENDED: &[(&str, &str)] = &[
+    // A partial clone fetches what it lacks, by a program that its config names. An older git knows only the
+    // second of these, which unlike `protocol.allow` no setting overrides.
+    ("GIT_NO_LAZY_FETCH", "1"),
+    ("GIT_ALLOW_PROTOCOL", "none"),
+    ("GIT_TERMINAL_PROMPT", "0"),
+    ("LC_ALL", "C"),
+    (EMPTY_VARIABLE, ""),
 ];
 
 /// What keeps a command from running a converter, or entering a submodule, which has a config of its own.
@@ -55,7 +64,9 @@ impl Git {
     pub fn new(folder: &Path, world: &World) -> Self {
         let mut world = World { cwd: folder.to_owned(), ..world.clone() };
         world.env.retain(|name, _| !GIT_LOCATION_VARIABLES.contains(&name.as_str()));
-        Self { world, launcher: Launcher::new(Arc::new(())), no_filters: OnceLock::new() }
+        let this = Self { world, launcher: Launcher::new(Arc::new(())), no_filters: OnceLock::new() };
+        // Else a confined command could lead git to a config of its own, once the real one has been looked at.
+        if git::is_root(folder) { this.with_var("GIT_COMMON_DIR", &git::common_dir_by_place(folder)) } else { this }
     }
 
     pub fn with_var(mut self, name: &str, path: &Path) -> Self {
@@ -92,7 +103,7 @@ impl Git {
             return Ok(known);
         }
         let mut listing = Vec::new();
-        if !super::git::is_inert(&self.world.cwd) {
+        if !git::is_inert(&self.world.cwd) {
             self.run("config", &["config", "--list", "--name-only", "--show-scope", "-z"], b"")?
                 .read_to_end(&mut listing)?;
         }
@@ -110,9 +121,7 @@ impl Git {
     }
 
     fn run(&self, name: &str, args: &[&str], input: &[u8]) -> Result<File> {
-        let unattended =
-            [("GIT_NO_LAZY_FETCH", "1"), ("GIT_TERMINAL_PROMPT", "0"), ("LC_ALL", "C"), (EMPTY_VARIABLE, "")];
-        let spec = Spec::new("git", &[INERT, args].concat(), &self.world)?.with_env(&unattended);
+        let spec = Spec::new("git", &[INERT, args].concat(), &self.world)?.with_env(UNATTENDED);
         let [mut stdin, mut stdout, mut stderr] = [tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?];
         stdin.write_all(input)?;
         stdin.rewind()?;

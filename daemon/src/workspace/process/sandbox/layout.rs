@@ -101,9 +101,7 @@ impl Layout {
             self.guarded.push((git, IfMissing::Ignore));
         }
         let Ok(own) = git::git_dir(root).canonicalize() else { return };
-        // By its place, and not by its `commondir`, which a command that is still running may have made.
-        let common = own.parent().filter(|parent| parent.ends_with("worktrees")).and_then(Path::parent);
-        let common = common.unwrap_or(&own).to_owned();
+        let common = git::common_dir_by_place(root);
         // A commit in a worktree writes to the main checkout's `.git`.
         if git::main_checkout(root).is_some() && !self.is_writable(&own) {
             self.writable.push(common.clone());
