@@ -1,5 +1,4 @@
-//! The Lens daemon. Imports run down this list and never up:
-//! server, workflow, session, agent, provider, tool, policy, checks, editor, workspace, config, store.
+//! The Lens daemon. `docs/architecture.md` lists its modules. Imports run down that list and never up.
 
 mod agent;
 mod checks;
@@ -9,6 +8,7 @@ mod policy;
 mod provider;
 mod server;
 mod session;
+mod stamp;
 mod store;
 mod tool;
 mod workflow;

@@ -6,7 +6,8 @@ use anyhow::{Result, bail, ensure};
 use lens_protocol::{Block, Content, Event, Reply, Stop};
 
 use super::Turn;
-use super::history::{Entry, History};
+use super::entry::Entry;
+use super::history::History;
 use crate::provider::{Failure, Message, Part, Request};
 
 const INSTRUCTIONS: &str = include_str!("summary.md");

@@ -3,7 +3,8 @@
 use lens_protocol::{Block, Content, Image};
 
 use super::History;
-use super::history::{Entry, NO_IMAGE, Step};
+use super::entry::{Entry, Step};
+use super::history::NO_IMAGE;
 use crate::provider::{Message, Part, ResultOf, Said};
 
 /// Whom the messages are for.

@@ -3,6 +3,7 @@
 mod briefing;
 mod compaction;
 mod ending;
+mod entry;
 mod history;
 mod limits;
 mod messages;
@@ -18,7 +19,8 @@ use parking_lot::MappedMutexGuard;
 use serde_json::{Value, json};
 
 use self::briefing::Briefer;
-pub use self::history::{History, Private};
+pub use self::entry::Private;
+pub use self::history::History;
 use self::limits::Repeats;
 pub use self::limits::{Budget, Limits};
 pub use self::output::OutputSchema;

@@ -1,9 +1,9 @@
 //! The Markdown files that skills and commands are written in, and the folders that hold them.
 
 use std::collections::{BTreeMap, HashMap};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use anyhow::{Context as _, Result, bail, ensure};
 use lens_protocol::{Home, World};
@@ -11,15 +11,13 @@ use parking_lot::Mutex;
 use yaml_rust2::parser::{Event, Parser};
 
 use super::read_text;
+use crate::stamp::Stamp;
 
 /// More than this in one folder are not looked at.
 const MAX_ENTRIES: usize = 1000;
 const MAX_FIELD_CHARS: usize = 1024;
 const MAX_KNOWN: usize = 4096;
 const FIELDS: &[&str] = &["name", "description", "argument-hint", "disable-model-invocation", "user-invocable"];
-
-/// A file's inode, and when that last changed.
-type Stamp = (u64, i64, i64);
 
 /// Every prompt looks at every skill, and few have changed.
 static KNOWN: Mutex<BTreeMap<PathBuf, (Stamp, Arc<Document>)>> = Mutex::new(BTreeMap::new());
@@ -73,12 +71,11 @@ impl Shelf {
             "{} is a link to something other than a Markdown file in the workspace.",
             file.display()
         );
-        let stamp = real.metadata().map(|it| (it.ino(), it.ctime(), it.ctime_nsec()))?;
+        let stamp = Stamp::of(&real.metadata()?);
         if let Some((_, known)) = KNOWN.lock().get(&real).filter(|(then, _)| *then == stamp) {
             return Ok(known.clone());
         }
-        // A second edit within one tick of the file system's clock would leave the stamp as it is.
-        let is_settled = jiff::Timestamp::now().as_second() > stamp.1 + 2;
+        let is_settled = stamp.is_settled(SystemTime::now());
         let document = Arc::new(Document::read(file, real.clone())?);
         let mut known = KNOWN.lock();
         if known.len() >= MAX_KNOWN {

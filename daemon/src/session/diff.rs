@@ -6,9 +6,9 @@ use std::path::Path;
 use lens_protocol::{Change, FileChange, FileStatus, SessionChanges, Skipped, Version};
 
 use super::Session;
-use super::undo::relative;
 use crate::workspace::diff;
-use crate::workspace::ledger::{Loaded, NetChange};
+use crate::workspace::ledger::{GONE, Loaded, NetChange};
+use crate::workspace::paths::relative;
 use crate::workspace::secrets::{Secrets, is_secret_file};
 
 impl Session {
@@ -31,10 +31,7 @@ impl Session {
             let net = match net {
                 Ok(net) => net,
                 Err(path) => {
-                    unrecorded.push(Skipped {
-                        path: path.to_owned(),
-                        reason: "its content is no longer in the ledger".into(),
-                    });
+                    unrecorded.push(Skipped { path: path.to_owned(), reason: GONE.into() });
                     continue;
                 }
             };

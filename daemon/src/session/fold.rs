@@ -3,13 +3,14 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
+use anyhow::{Result, ensure};
 use lens_protocol::{
     Action, Approval, Call, CallView, Event, Job, Outcome, Prompt, SessionState, ToolStatus, TurnStart, Usage,
 };
 
 use super::changes::Changes;
 use crate::agent::{History, Private};
-use crate::store::Standing;
+use crate::store::{SessionKey, Standing, Store};
 
 #[derive(Default)]
 pub struct Fold {
@@ -43,6 +44,24 @@ pub struct OpenCall {
 }
 
 impl Fold {
+    /// Folds the events up to `until`, but for those in `dropped`. It may block.
+    pub fn of_log(store: &Store, key: SessionKey, until: u64, dropped: &[Range<u64>]) -> Result<Self> {
+        let (mut fold, mut last) = (Self::default(), 0);
+        for stored in store.replay(key, 0, until) {
+            let stored = stored?;
+            last = stored.seq;
+            // One damaged event must not cost the session. The history is valid whichever is missing.
+            match serde_json::from_str::<Event>(&stored.json) {
+                // A prompt may have waited out the stretch, to start after it.
+                Ok(event) if !matches!(event, Event::Prompt(_)) && dropped.iter().any(|seqs| seqs.contains(&last)) => {}
+                Ok(event) => fold.apply(last, event, stored.private.and_then(|json| serde_json::from_str(&json).ok())),
+                Err(error) => tracing::error!(session = key, stored.seq, %error, "skipping an unreadable event"),
+            }
+        }
+        ensure!(last == until, "The session was deleted.");
+        Ok(fold)
+    }
+
     pub fn standing(&self) -> Standing {
         let state = match (self.is_running, self.approvals.is_empty()) {
             (false, _) => SessionState::Idle,

@@ -7,72 +7,42 @@ mod custom;
 mod diff;
 mod feed;
 mod fold;
+mod journal;
+mod lineage;
 mod plan;
+mod prompt;
 mod registry;
+mod services;
 mod turns;
 mod undo;
 mod worktree;
 
 use std::collections::{HashMap, HashSet};
-use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Instant;
 
-use anyhow::{Context as _, Result, bail};
-use lens_protocol::{
-    Answer, Approval, Code, Decision, DeltaKind, Event, Home, Record, Reply, SessionDetail, SessionInfo,
-};
-use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
+use anyhow::{Result, bail};
+use lens_protocol::{Answer, Approval, Code, Decision, Event, Home, Record, SessionDetail, SessionInfo};
+use parking_lot::Mutex;
 use tokio::sync::{oneshot, watch};
 
 pub use self::feed::Feed;
 use self::feed::Live;
 use self::fold::Fold;
-pub use self::plan::{Lineage, Plan};
+pub use self::lineage::Lineage;
+pub use self::plan::Plan;
 pub use self::registry::{Sessions, Wanted};
+pub use self::services::Services;
 use self::turns::Running;
-pub use self::worktree::base_commit;
-use crate::agent::{History, Log, Private};
-use crate::editor::{Editors, Lookout};
-use crate::store::{NewEvent, SessionKey, SessionRow, Store};
-use crate::tool::{Jobs, Journal};
-use crate::workspace::ledger::{Ledger, content_ids};
+pub use self::worktree::{base_commit, same_place_in};
+use crate::agent::Private;
+use crate::editor::Lookout;
+use crate::store::{NewEvent, SessionKey, SessionRow};
+use crate::tool::Jobs;
+use crate::workspace::ledger::content_ids;
 use crate::workspace::secrets::Secrets;
 
 const MAX_TITLE_CHARS: usize = 60;
-
-/// What every session uses.
-#[derive(Clone)]
-pub struct Services {
-    pub home: Home,
-    pub store: Arc<Store>,
-    pub ledger: Arc<Ledger>,
-    pub editors: Arc<Editors>,
-    /// Signalled when what `workspace.watch` sends may have changed.
-    pub overview: watch::Sender<()>,
-    loaded: Arc<Mutex<Loaded>>,
-}
-
-/// The sessions in memory, each with when it was last seen in use.
-type Loaded = HashMap<SessionKey, (Arc<Session>, Instant)>;
-
-impl Services {
-    pub fn new(home: &Home, store: Arc<Store>) -> Self {
-        Self {
-            home: home.clone(),
-            store,
-            ledger: Arc::new(Ledger::new(home)),
-            editors: Arc::default(),
-            overview: watch::Sender::default(),
-            loaded: Arc::default(),
-        }
-    }
-
-    fn sessions(&self) -> Vec<Arc<Session>> {
-        self.loaded.lock().values().map(|(session, _)| session.clone()).collect()
-    }
-}
 
 /// The actor is whoever holds `state`: nothing waits while it is held, so a lock does a mailbox's job
 /// without a switch of threads at each event.
@@ -113,9 +83,9 @@ impl Session {
     /// Folds the stored events. It may block.
     fn load(services: Services, row: SessionRow) -> Result<Self> {
         let SessionRow { key, info, .. } = row;
-        let mut fold = fold_log(&services.store, key, info.last_seq, &[])?;
+        let mut fold = Fold::of_log(&services.store, key, info.last_seq, &[])?;
         if !fold.rewound.is_empty() {
-            fold.history = fold_log(&services.store, key, info.last_seq, &fold.rewound)?.history;
+            fold.history = Fold::of_log(&services.store, key, info.last_seq, &fold.rewound)?.history;
         }
         Ok(Self {
             key,
@@ -272,28 +242,6 @@ impl Session {
     }
 }
 
-/// Folds the events up to `until`, but for those in `dropped`. It may block.
-fn fold_log(store: &Store, key: SessionKey, until: u64, dropped: &[Range<u64>]) -> Result<Fold> {
-    let (mut fold, mut after) = (Fold::default(), 0);
-    while after < until {
-        let page = store.events(key, after, until)?;
-        after = page.last().context("The session was deleted.")?.seq;
-        for stored in page {
-            // One damaged event must not cost the session. The history is valid whichever is missing.
-            match serde_json::from_str::<Event>(&stored.json) {
-                // A prompt may have waited out the stretch, to start after it.
-                Ok(event)
-                    if !matches!(event, Event::Prompt(_)) && dropped.iter().any(|seqs| seqs.contains(&stored.seq)) => {}
-                Ok(event) => {
-                    fold.apply(stored.seq, event, stored.private.and_then(|json| serde_json::from_str(&json).ok()))
-                }
-                Err(error) => tracing::error!(session = key, stored.seq, %error, "skipping an unreadable event"),
-            }
-        }
-    }
-    Ok(fold)
-}
-
 /// The first words of a prompt.
 fn title(text: &str) -> String {
     let mut title = String::new();
@@ -309,105 +257,4 @@ fn title(text: &str) -> String {
 /// Where a session's output files and clones are.
 fn folder(home: &Home, key: SessionKey) -> PathBuf {
     home.path().join("sessions").join(key.to_string())
-}
-
-impl Journal for Session {
-    fn id(&self) -> String {
-        self.info().id
-    }
-
-    fn append(&self, event: Event) -> Result<()> {
-        match self.parent() {
-            Some(parent) => parent.log(self, event),
-            None => self.commit(&mut self.state.lock(), event, None),
-        }
-    }
-
-    fn stream(&self, item: &str, kind: DeltaKind, text: &str) {
-        if !text.is_empty() {
-            self.state.lock().live.extend(item, kind, text);
-            self.streamed.send_replace(());
-        }
-    }
-
-    fn ask(&self, approval: Approval) -> Result<oneshot::Receiver<Answer>> {
-        if let Some(parent) = self.parent() {
-            return parent.ask(self, approval);
-        }
-        let (state, (sender, receiver)) = (&mut *self.state.lock(), oneshot::channel());
-        state.answers.insert(approval.view.call.clone(), sender);
-        self.commit(state, Event::ApprovalRequested(approval), None)?;
-        Ok(receiver)
-    }
-
-    fn digest_seen(&self, path: &Path) -> Option<String> {
-        self.history().digest_seen(path)
-    }
-
-    fn was_given(&self, url: &str) -> bool {
-        self.parent().is_some_and(|parent| parent.session.was_given(url)) || self.history().was_given(url)
-    }
-
-    fn notify_once(&self, text: String) -> Result<()> {
-        self.parent().map(|parent| parent.session.notify_once(text.clone())).transpose()?;
-        let state = &mut *self.state.lock();
-        if state.notified.insert(text.clone()) { self.commit(state, Event::Notice { text }, None) } else { Ok(()) }
-    }
-
-    fn warn_of_overlap(&self, path: &Path) -> Result<()> {
-        if let Some(parent) = self.parent() {
-            return parent.session.warn_of_overlap(path);
-        }
-        let has_changed_it = |other: &Arc<Session>| {
-            let fold = &other.state.lock().fold;
-            fold.is_running && fold.changes.entries.iter().any(|entry| !entry.undone && entry.change.path == path)
-        };
-        for other in self.services.sessions().into_iter().filter(|other| other.key != self.key).filter(has_changed_it) {
-            let (file, ours, theirs) = (undo::relative(path, &self.root()), self.info().id, other.info().id);
-            self.notify_once(format!("Session {theirs} is running, and has changed {} too.", file.display()))?;
-            other
-                .notify_once(format!("Session {ours} is about to edit {}, which this one has changed.", file.display()))
-                .ok();
-        }
-        Ok(())
-    }
-
-    fn changed_files(&self, in_this_turn: bool) -> Vec<PathBuf> {
-        let parent = self.parent();
-        parent.as_ref().map_or(self, |parent| &parent.session).state.lock().fold.changes.files(in_this_turn)
-    }
-
-    fn secrets(&self) -> &Secrets {
-        &self.secrets
-    }
-
-    fn jobs(&self) -> &Jobs {
-        &self.jobs
-    }
-
-    fn lookout(&self) -> &Lookout {
-        &self.lookout
-    }
-
-    fn folder(&self) -> PathBuf {
-        folder(&self.services.home, self.key)
-    }
-}
-
-impl Log for Session {
-    fn history(&self) -> MappedMutexGuard<'_, History> {
-        MutexGuard::map(self.state.lock(), |state| &mut state.fold.history)
-    }
-
-    fn append_reply(&self, reply: Reply, private: Option<Private>) -> Result<()> {
-        self.commit(&mut self.state.lock(), Event::Reply(reply), private)
-    }
-
-    fn take_steers(&self) -> Result<bool> {
-        self.steer(&mut self.state.lock())
-    }
-
-    fn cache_key(&self) -> &str {
-        &self.cache_key
-    }
 }

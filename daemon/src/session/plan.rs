@@ -1,50 +1,22 @@
 //! All that a prompt's turn needs, settled and checked before the prompt is accepted.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, Once};
 use std::time::Duration;
 
-use anyhow::{Context as _, Result, bail};
-use base64::prelude::{BASE64_STANDARD, Engine};
-use lens_protocol::{Action, Approvals, Attachment, Call, Code, Content, Mode, Prompt, PromptOptions, Upload, World};
-use tokio_util::sync::CancellationToken;
+use anyhow::{Result, bail};
+use lens_protocol::{Approvals, Call, Code, Prompt, PromptOptions, World};
 
 use super::child::Children;
-use super::{Services, Session};
+use super::prompt::prompt;
+use super::{Lineage, Services, Session};
 use crate::agent::{Budget, Limits, OutputSchema, Turn};
 use crate::config::hooks::Moment;
-use crate::config::skills::Skills;
-use crate::config::{Settings, without_bom};
-use crate::policy::{self, Bounds, Policy};
-use crate::provider::{Choice, Model};
-use crate::tool::{self, Context, Journal, Tool, Toolbox, mcp};
-use crate::workspace::process::{Launcher, sandbox};
+use crate::policy::{Bounds, Policy};
+use crate::tool::{Context, Journal, Toolbox};
+use crate::workspace::process::Launcher;
 use crate::workspace::secrets::Secrets;
 use crate::workspace::{Workspace, clock};
-
-const MAX_PROMPT_BYTES: usize = 8 << 20;
-/// How many times over a tool's process may prompt Lens, whose tool's process prompts Lens again.
-const MAX_DEPTH: u32 = 3;
-
-/// What a turn may do. A prompt from one of its tools' processes gets no more.
-#[derive(Clone)]
-pub struct Lineage {
-    pub workspace: Workspace,
-    pub world: Arc<World>,
-    pub settings: Arc<Settings>,
-    pub skills: Arc<Skills>,
-    /// Faulty files that were passed over. A session names each once.
-    pub problems: Vec<String>,
-    pub model: Arc<Model>,
-    pub mode: Mode,
-    /// The turn, or one that it descends from, is in sandbox mode.
-    pub confined: bool,
-    pub add_dirs: Vec<PathBuf>,
-    pub tools: Vec<Arc<dyn Tool>>,
-    pub budgets: Vec<Arc<Budget>>,
-    pub cancel: CancellationToken,
-    depth: u32,
-}
 
 pub struct Plan {
     pub prompt: Prompt,
@@ -59,10 +31,6 @@ pub struct Plan {
     pub(super) ends_with: Option<Moment>,
     verify: bool,
     schema: Option<OutputSchema>,
-}
-
-fn invalid(message: impl Into<String>) -> anyhow::Error {
-    Code::Invalid.error(message).into()
 }
 
 impl Plan {
@@ -88,10 +56,10 @@ impl Plan {
         let advice = "Add `prices` to its provider in the config.";
         if let Some(max) = options.max_cost_usd {
             if max.is_nan() || max < 0.0 {
-                return Err(invalid("--max-cost takes an amount of US dollars, such as 0.50."));
+                bail!(Code::Invalid.error("--max-cost takes an amount of US dollars, such as 0.50."));
             }
             if !model.has_price() {
-                return Err(invalid(format!("{unpriced}, so --max-cost cannot be kept. {advice}")));
+                bail!(Code::Invalid.error(format!("{unpriced}, so --max-cost cannot be kept. {advice}")));
             }
             lineage.budgets.push(Arc::new(Budget::new(max)));
         }
@@ -101,7 +69,7 @@ impl Plan {
         }
         let timeout = options.timeout_secs.map(|secs| {
             let limit = Duration::try_from_secs_f64(secs.min(1e8)).ok().filter(|limit| !limit.is_zero());
-            limit.ok_or_else(|| invalid("--timeout takes a number of seconds above 0."))
+            limit.ok_or_else(|| Code::Invalid.error("--timeout takes a number of seconds above 0."))
         });
         Ok(Self {
             prompt: Prompt { mode: lineage.mode, ..prompt },
@@ -177,133 +145,4 @@ impl Plan {
             ends_with: self.ends_with,
         }
     }
-}
-
-impl Lineage {
-    async fn new(
-        services: &Services,
-        workspace: Workspace,
-        mut world: World,
-        options: &PromptOptions,
-        notices: &mut Vec<String>,
-    ) -> Result<Self> {
-        world.cwd.clone_from(&workspace.cwd);
-        world.env.retain(|name, value| !name.is_empty() && !name.contains(['=', '\0']) && !value.contains('\0'));
-        let mut settings = Settings::load(&services.home, &services.store, workspace.project())?;
-        settings.config.mcp_servers.append(&mut serde_json::from_value(options.mcp_servers.clone().into())?);
-        settings.rules.iter().try_for_each(policy::check_rule)?;
-        for item in settings.supplied.iter().filter(|item| !item.trusted) {
-            let (file, effects) = (workspace.show(&item.file), item.effects.join("; "));
-            notices.push(format!(
-                "{file} is not trusted, so it has no effect. It would {effects}. `lens trust` accepts it."
-            ));
-        }
-        let add_dirs = options.add_dirs.iter().map(|dir| Ok(Workspace::around(&workspace.cwd.join(dir))?.cwd));
-        let add_dirs = add_dirs.collect::<Result<_>>()?;
-        let mut tools = tool::builtins();
-        tools.extend(tool::verify::tools(&workspace, options.tools.as_deref().unwrap_or_default()));
-        let runtime =
-            options.runtime_tools.as_ref().map(|file| tool::runtime::load(file, options.runtime_tools_approved));
-        for added in runtime.transpose()?.into_iter().flatten() {
-            tools.retain(|tool| tool.spec().name != added.spec().name);
-            tools.push(added);
-        }
-        if options.mode == Mode::Sandbox {
-            sandbox::ensure_enforceable(&world).await?;
-        }
-        let choice = Choice::make(&options.model, &settings.config, &world).await?;
-        let model = choice.connect(&settings.config, &world).await?;
-        if let Some(reason) = &choice.reason {
-            notices.push(format!("Using {} from {}, since {reason}.", model.name, model.endpoint.provider));
-        }
-        let mut problems = settings.problems.clone();
-        let skills = Arc::new(Skills::find(&services.home, &world, &workspace.root, &mut problems));
-        let is_known = |name: &String| tools.iter().any(|tool| tool.spec().name == *name);
-        if !options.tools.as_ref().is_some_and(|names| names.iter().all(is_known)) {
-            let wanted = mcp::configured(&settings.config.mcp_servers, &world, &workspace.root);
-            let addons = mcp::addon::start(&services.home, &world, &workspace.root, notices);
-            let (mut servers, addons) = tokio::join!(mcp::start(wanted, &world, &workspace.root), addons);
-            servers.extend(addons);
-            mcp::add_tools(servers, options.tools.is_none().then(|| model.window()), &mut tools, notices);
-        }
-        Ok(Self {
-            workspace,
-            world: Arc::new(world),
-            settings: Arc::new(settings),
-            skills,
-            problems,
-            model: Arc::new(model),
-            mode: options.mode,
-            confined: options.mode == Mode::Sandbox,
-            add_dirs,
-            tools,
-            budgets: Vec::new(),
-            cancel: CancellationToken::new(),
-            depth: 0,
-        })
-    }
-
-    /// The asker picks the folder, within the workspace. Its environment could redirect the provider, so
-    /// that is the turn's own.
-    fn child(&self, asked: Workspace, mode: Mode) -> Result<Self> {
-        if self.depth >= MAX_DEPTH {
-            bail!(Code::Forbidden.error(format!("Lens may be called from its own tools at most {MAX_DEPTH} deep.")));
-        }
-        if !std::iter::once(&self.workspace.root).chain(&self.add_dirs).any(|root| asked.cwd.starts_with(root)) {
-            bail!(Code::Forbidden.error("A command that Lens runs may prompt Lens only inside its own workspace."));
-        }
-        let mode = mode.min(self.mode);
-        Ok(Self {
-            world: Arc::new(World { cwd: asked.cwd.clone(), ..(*self.world).clone() }),
-            workspace: Workspace { cwd: asked.cwd, ..self.workspace.clone() },
-            mode,
-            confined: self.confined || mode == Mode::Sandbox,
-            cancel: self.cancel.child_token(),
-            depth: self.depth + 1,
-            problems: Vec::new(),
-            ..self.clone()
-        })
-    }
-
-    fn keep_tools(&mut self, names: &[String]) -> Result<()> {
-        let known: Vec<&str> = self.tools.iter().map(|tool| tool.spec().name.as_str()).collect();
-        if let Some(name) = names.iter().find(|name| !known.contains(&name.as_str())) {
-            return Err(invalid(format!("There is no tool named `{name}`. The tools are: {}.", known.join(", "))));
-        }
-        self.tools.retain(|tool| names.contains(&tool.spec().name));
-        Ok(())
-    }
-}
-
-fn prompt(text: String, options: &PromptOptions) -> Result<Prompt> {
-    let needs_text = matches!(options.action, Action::Message | Action::Shell) && options.files.is_empty();
-    if needs_text && text.trim().is_empty() {
-        return Err(invalid("The prompt is empty. Say what Lens should do."));
-    }
-    if text.len() > MAX_PROMPT_BYTES {
-        return Err(invalid("The prompt is over 8 MB. Put the text in a file, and name that instead."));
-    }
-    let id = options.key.clone().unwrap_or_else(|| uuid::Uuid::new_v4().to_string());
-    if id.is_empty() || id.len() > 200 {
-        return Err(invalid("A prompt's key has 1 to 200 bytes."));
-    }
-    let text = if options.action == Action::Resume && text.trim().is_empty() { "Carry on.".to_owned() } else { text };
-    let attach = |file: &Upload| attachment(file).with_context(|| format!("Cannot attach {}", file.name));
-    let files = options.files.iter().map(attach).collect::<Result<_>>()?;
-    Ok(Prompt { prompt: id, text, expansion: None, parent: None, action: options.action, mode: options.mode, files })
-}
-
-fn attachment(file: &Upload) -> Result<Attachment> {
-    let bytes = BASE64_STANDARD.decode(&file.base64)?;
-    let content = match tool::image::decode(&bytes)? {
-        Some(image) => Content::Image(image),
-        None if bytes.contains(&0) => {
-            return Err(invalid("it is neither UTF-8 text nor a PNG, JPEG, GIF or WebP image."));
-        }
-        None if bytes.len() > MAX_PROMPT_BYTES => {
-            return Err(invalid("it is over 8 MB. Name it in the prompt instead."));
-        }
-        None => Content::Text(without_bom(&String::from_utf8_lossy(&bytes)).replace("\r\n", "\n")),
-    };
-    Ok(Attachment { name: file.name.clone(), content })
 }

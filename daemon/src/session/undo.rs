@@ -8,8 +8,10 @@ use lens_protocol::{Change, Code, Direction, Event, Reversal, Reverted, Skipped,
 use parking_lot::MutexGuard;
 
 use super::Session;
+use super::fold::Fold;
 use crate::tool::Journal;
 use crate::workspace::ledger::Restoration;
+use crate::workspace::paths::relative;
 
 const NEEDS_A_YES: &str = "it was only seen to change while a command ran, so the change may be yours";
 
@@ -161,12 +163,8 @@ impl Session {
             let state = self.state.lock();
             (state.fold.rewound.clone(), state.info.last_seq)
         };
-        let history = super::fold_log(&self.services.store, self.key, last_seq, &dropped)?.history;
+        let history = Fold::of_log(&self.services.store, self.key, last_seq, &dropped)?.history;
         self.state.lock().fold.history = history;
         Ok(info)
     }
-}
-
-pub(super) fn relative(path: &Path, root: &Path) -> PathBuf {
-    path.strip_prefix(root).unwrap_or(path).to_owned()
 }

@@ -11,15 +11,24 @@ use lens_protocol::{
 use super::Session;
 use crate::store::SessionKey;
 use crate::tool::Journal;
-use crate::workspace::git;
 use crate::workspace::git_command::Git;
 use crate::workspace::ledger::Loaded;
+use crate::workspace::{Workspace, git, paths};
 
 /// Checks that there is something to make a worktree of, and returns the commit.
 pub fn base_commit(root: &Path, world: &World) -> Result<String> {
     let head = git::is_root(root).then(|| Git::new(root, world).line(&["rev-parse", "--verify", "HEAD"]).ok());
     head.flatten()
         .ok_or_else(|| Code::Invalid.error("--worktree needs a git repository with a commit. Make one first.").into())
+}
+
+/// The worktree's folder that matches the client's, else its root. A turn may have put a link in that folder's
+/// place, which must not move the next turn's workspace.
+pub fn same_place_in(worktree: &Worktree, main: &Workspace) -> Result<Workspace> {
+    let whole =
+        Workspace::around(&worktree.path).context("The session's worktree is gone. Run `lens worktree drop`")?;
+    let same_place = Workspace::around(&worktree.path.join(paths::relative(&main.cwd, &main.root)));
+    Ok(same_place.ok().filter(|place| place.root == whole.root).unwrap_or(whole))
 }
 
 pub(super) fn folder(home: &Home, key: SessionKey) -> PathBuf {
@@ -119,7 +128,7 @@ impl Session {
         if skipped.is_empty() {
             self.close_worktree(&worktree, world)?;
         }
-        skipped.iter_mut().for_each(|file| file.path = super::undo::relative(&file.path, &main));
+        skipped.iter_mut().for_each(|file| file.path = paths::relative(&file.path, &main));
         Ok(self.outcome(&plan.steps, skipped))
     }
 }

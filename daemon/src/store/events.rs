@@ -73,6 +73,20 @@ impl Store {
         })
     }
 
+    /// All of them, a page at a time. It blocks, and ends early if the session is deleted meanwhile.
+    pub fn replay(&self, session: SessionKey, mut after: u64, until: u64) -> impl Iterator<Item = Result<StoredEvent>> {
+        let mut page = Vec::new().into_iter();
+        std::iter::from_fn(move || {
+            if page.len() == 0 && after < until {
+                match self.events(session, std::mem::replace(&mut after, until), until) {
+                    Ok(events) => page = events.into_iter(),
+                    Err(error) => return Some(Err(error)),
+                }
+            }
+            page.next().inspect(|event| after = event.seq).map(Ok)
+        })
+    }
+
     /// Where the prompt with this idempotency key was stored.
     pub fn find_prompt(&self, prompt: &str) -> Result<Option<(SessionRow, u64)>> {
         let sql = "SELECT session, seq FROM events WHERE prompt = ?";

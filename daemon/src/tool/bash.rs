@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use lens_protocol::{DeltaKind, Mode, ToolKind};
+use lens_protocol::{Mode, ToolKind};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tokio::io::AsyncReadExt;
@@ -16,9 +16,6 @@ use crate::workspace::secrets::SecretFiles;
 
 const DEFAULT_TIMEOUT_MS: u64 = 120_000;
 const MAX_TIMEOUT_MS: u64 = 6 * 3_600_000;
-/// Of each read from a command's pipe, how much its watchers are shown.
-const LIVE_BYTES: usize = 4096;
-
 const NO_TERMINAL: &str = "[There is no terminal here, so editors, pagers and prompts cannot work. Give the input in flags, such as -m or --yes.]";
 const SANDBOXED: &str = "[The sandbox may have caused this: it has no network, and only the workspace and /tmp can be written. If the command needs more, run it again with `outside: true`, which asks the user.]";
 const NO_EDITOR: &str = "sh -c 'echo \"no terminal for an editor\" >&2; exit 1' editor";
@@ -119,9 +116,7 @@ impl Bash {
                 () = &mut deadline => break Ending::TimedOut,
                 () = context.cancel.cancelled() => break Ending::Cancelled,
             }
-            let fresh = capture.push(&buffer);
-            let shown = String::from_utf8_lossy(&fresh[fresh.len().saturating_sub(LIVE_BYTES)..]);
-            context.journal.stream(call, DeltaKind::Output, shown.trim_start_matches(char::REPLACEMENT_CHARACTER));
+            context.stream_output(call, capture.push(&buffer));
         };
         if !matches!(ending, Ending::Exited(_)) {
             running.stop().await;

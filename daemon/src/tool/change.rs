@@ -52,9 +52,7 @@ pub fn prepare(
     propose: impl FnOnce(Option<&Existing>) -> Result<Proposal>,
 ) -> Result<Prepared> {
     let (name, path) = (context.show(&target), target.resolved.clone());
-    if context.policy.bounds.is_secret(&target) {
-        context.journal.secrets().learn_file(&path);
-    }
+    context.learn_if_secret(&target);
     let proposed = files::read(&path).map_err(|error| anyhow!(error)).and_then(|content| {
         let existing = content.map(|content| {
             let seen = context.journal.digest_seen(&path).map(|seen| seen == digest(&content));

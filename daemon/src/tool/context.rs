@@ -96,6 +96,20 @@ impl Context {
         self.journal.secrets().known()
     }
 
+    /// If it is a file of secrets, has its values masked from now on. It may block.
+    pub(super) fn learn_if_secret(&self, target: &Target) {
+        if self.policy.bounds.is_secret(target) {
+            self.journal.secrets().learn_file(&target.resolved);
+        }
+    }
+
+    /// Shows a call's watchers the end of what its command has just printed.
+    pub(super) fn stream_output(&self, call: &str, fresh: &[u8]) {
+        const LIVE_BYTES: usize = 4096;
+        let shown = String::from_utf8_lossy(&fresh[fresh.len().saturating_sub(LIVE_BYTES)..]);
+        self.journal.stream(call, DeltaKind::Output, shown.trim_start_matches(char::REPLACEMENT_CHARACTER));
+    }
+
     /// Makes sure that the workspace's secrets are known before any tool can show one. It may block.
     pub(super) fn learn_secrets(&self) {
         self.secrets_learned.call_once(|| SecretFiles(&self.workspace).learn_all(self.journal.secrets()));

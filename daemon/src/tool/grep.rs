@@ -73,9 +73,7 @@ impl Search<'_> {
     fn run(&self, target: &Target) -> Result<()> {
         ensure_searchable(self.start)?;
         if !self.start.is_dir() {
-            if self.context.policy.bounds.is_secret(target) {
-                self.context.journal.secrets().learn_file(self.start);
-            }
+            self.context.learn_if_secret(target);
             return Ok(self.search_file(self.start, &self.matcher, &mut searcher())?);
         }
         walk::walker(self.start, &self.context.home).build_parallel().run(|| {

@@ -3,6 +3,7 @@
 mod bash;
 mod capture;
 mod change;
+mod checking;
 mod client;
 mod context;
 mod del;

@@ -30,9 +30,7 @@ impl Builtin for Outline {
         let (shown, symbol) = (context.show(&target), self.symbol.filter(|symbol| !symbol.is_empty()));
         let description = symbol.iter().fold(shown.clone(), |shown, symbol| format!("{symbol} in {shown}"));
         Ok(Prepared::blocking(description, Effect::Read(target.clone()), move |context| {
-            if context.policy.bounds.is_secret(&target) {
-                context.journal.secrets().learn_file(&target.resolved);
-            }
+            context.learn_if_secret(&target);
             let map = Map { start: &target.resolved, home: &context.home, cancel: &context.cancel };
             let text = ensure_searchable(map.start).and_then(|()| match &symbol {
                 Some(symbol) => sites(&map, symbol, context),

@@ -39,9 +39,7 @@ impl Builtin for Read {
 
 impl Read {
     fn read(&self, target: &Target, context: &Context) -> Result<Output> {
-        if context.policy.bounds.is_secret(target) {
-            context.journal.secrets().learn_file(&target.resolved);
-        }
+        context.learn_if_secret(target);
         let (file, metadata) = files::open(&target.resolved)?;
         // Too large to be changed, so there is no need to know its digest.
         if metadata.len() > MAX_FILE_BYTES {

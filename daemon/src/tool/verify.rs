@@ -16,15 +16,10 @@ use serde_json::{Value, json};
 use super::fallow::FallowRun;
 use super::record::Recording;
 use super::{Builtin, Context, Output, Permit, Prepared, Tool, Toolbox, register};
+use crate::checks::names_nearby;
 use crate::checks::verify::{self, News, Plan, Run};
-use crate::checks::{Runner, Site, Untrusted, names_nearby};
 use crate::policy::{Effect, Verdict};
-use crate::store::Grant;
 use crate::workspace::Workspace;
-use crate::workspace::process::Spec;
-
-/// Of each read from a stage's pipe, how much its watchers are shown.
-const LIVE_BYTES: usize = 4096;
 
 static TOOL: LazyLock<Arc<dyn Tool>> = LazyLock::new(register::<VerifyCode>);
 
@@ -91,12 +86,9 @@ async fn run(request: VerifyRequest, permit: &Permit) -> Result<VerifyResult> {
         permit.require(&effect, &script).await?;
     }
     let recording = Recording::begin(context, &effect, &script).await?;
-    let tell = |news: News| {
-        let text = match news {
-            News::Stage(stage) => format!("{stage}\n").into(),
-            News::Output(bytes) => String::from_utf8_lossy(&bytes[bytes.len().saturating_sub(LIVE_BYTES)..]),
-        };
-        context.journal.stream(&permit.view.call, DeltaKind::Output, &text);
+    let tell = |news: News| match news {
+        News::Stage(stage) => context.journal.stream(&permit.view.call, DeltaKind::Output, &format!("{stage}\n")),
+        News::Output(bytes) => context.stream_output(&permit.view.call, bytes),
     };
     let confine = |spec| context.confine(spec);
     let result =
@@ -125,42 +117,7 @@ fn describe(result: &VerifyResult, room: usize) -> String {
     format!("{text}{}", result.verification)
 }
 
-impl Permit {
-    /// Does `work`, which blocks. If that meets something untrusted, the user is asked, in every mode.
-    pub(super) async fn once_trusted<T: Send + 'static>(
-        &self,
-        work: impl FnOnce(&Site) -> Result<T> + Clone + Send + 'static,
-    ) -> Result<T> {
-        let (context, site) = (&self.context, self.context.site());
-        loop {
-            let Untrusted(item) = match site.blocking(work.clone()).await {
-                Ok(done) => return Ok(done),
-                Err(error) => error.downcast()?,
-            };
-            let (file, effects) = (context.workspace.show(&item.file), item.effects.join("; "));
-            self.require(&Effect::Trust, &format!("trust {file}, as `lens trust` does. It may then {effects}")).await?;
-            context.store.grant(&context.workspace.repository, Grant::Trust, &item.digest)?;
-        }
-    }
-}
-
 impl Context {
-    pub fn site(&self) -> Site {
-        Site {
-            home: self.home.clone(),
-            store: self.store.clone(),
-            ledger: self.ledger.clone(),
-            workspace: self.workspace.clone(),
-            world: self.world.clone(),
-            edited: self.journal.changed_files(false),
-        }
-    }
-
-    pub(super) fn runner<'a>(&'a self, confine: &'a (dyn Fn(Spec) -> Spec + Sync)) -> Runner<'a> {
-        let (secrets, folder) = (self.journal.secrets(), self.journal.folder());
-        Runner { launcher: &self.launcher, confine, cancel: &self.cancel, secrets, folder }
-    }
-
     /// Logs the status as the turn leaves it, unless there is nothing to say. It never starts a scan.
     pub async fn log_verification(&self) -> Result<()> {
         let (site, root) = (self.site(), &self.workspace.root);

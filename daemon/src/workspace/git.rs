@@ -60,7 +60,7 @@ pub fn common_dir(root: &Path) -> PathBuf {
 pub fn common_dir_by_place(root: &Path) -> PathBuf {
     let own = git_dir(root);
     let own = own.canonicalize().unwrap_or(own);
-    let is_linked = own != root.join(".git") && own.join("commondir").exists();
+    let is_linked = !own.ends_with(".git") && own.join("commondir").exists();
     let worktrees = own.parent().filter(|parent| is_linked && parent.ends_with("worktrees"));
     worktrees.and_then(Path::parent).unwrap_or(&own).to_owned()
 }

@@ -42,3 +42,8 @@ pub fn resolve_parent(path: &Path) -> io::Result<PathBuf> {
         _ => resolve(path),
     }
 }
+
+/// From `root`, if it is below that.
+pub fn relative(path: &Path, root: &Path) -> PathBuf {
+    path.strip_prefix(root).unwrap_or(path).to_owned()
+}

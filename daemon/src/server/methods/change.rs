@@ -1,37 +1,9 @@
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::PathBuf;
 
-use anyhow::Result;
 use jsonrpsee::core::async_trait;
-use lens_protocol::{ChangeApiServer, Code, Error, Reverted, SessionChanges, TurnInfo, UndoOptions, Worktree, World};
+use lens_protocol::{ChangeApiServer, Error, Reverted, SessionChanges, TurnInfo, UndoOptions, Worktree, World};
 
-use super::{Caller, root_around};
-use crate::config::Config;
-use crate::session::Session;
-use crate::workspace::Workspace;
-use crate::workspace::secrets::{SecretFiles, Secrets};
-
-impl Caller {
-    /// The session that is named, else the workspace's latest that changed files. It blocks.
-    pub(super) fn changer(&self, id: Option<String>, cwd: &Path) -> Result<Arc<Session>> {
-        let row = match id {
-            Some(id) => self.row(&id, Some(cwd))?,
-            None => {
-                let latest = self.services().store.latest_to_change_files(&root_around(cwd))?;
-                latest.ok_or_else(|| Code::NotFound.error("No session has changed a file in this workspace."))?
-            }
-        };
-        self.sessions().load(&row)
-    }
-
-    /// All that a prompt from `world` would mask. It blocks.
-    pub(super) fn secrets_of(&self, world: &World) -> Result<Secrets> {
-        let (workspace, secrets) = (Workspace::around(&world.cwd)?, Secrets::default());
-        secrets.learn_surroundings(world, &workspace, &Config::of_user(&self.services().home)?);
-        SecretFiles(&workspace).learn_all(&secrets);
-        Ok(secrets)
-    }
-}
+use super::Caller;
 
 #[async_trait]
 impl ChangeApiServer for Caller {

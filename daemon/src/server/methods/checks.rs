@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 use jsonrpsee::PendingSubscriptionSink;
 use jsonrpsee::core::{SubscriptionResult, async_trait};
 use lens_protocol::{
@@ -20,7 +20,7 @@ use tokio_util::sync::CancellationToken;
 use super::Caller;
 use crate::checks::verify::{self, News, Plan, Run};
 use crate::checks::{Runner, Site, Untrusted};
-use crate::session::Services;
+use crate::session::{Services, same_place_in};
 use crate::tool::Journal;
 use crate::workspace::Workspace;
 use crate::workspace::process::Launcher;
@@ -59,9 +59,7 @@ impl Caller {
         if session.is_some() {
             let session = self.changer(session, &world.cwd)?;
             if let Some(worktree) = session.worktree() {
-                let same_place = worktree.path.join(workspace.cwd.strip_prefix(&workspace.root)?);
-                let inside = Workspace::around(if same_place.is_dir() { &same_place } else { &worktree.path });
-                workspace = inside.context("The session's worktree is gone. Run `lens worktree drop`")?;
+                workspace = same_place_in(&worktree, &workspace)?;
             }
             edited = session.changed_files(false);
         } else if let Ok(latest) = self.changer(None, &world.cwd) {

@@ -12,7 +12,6 @@ use lens_protocol::{
 };
 
 use super::{Caller, root_around};
-use crate::config::Config;
 use crate::editor::{self, Sides, Terminal};
 use crate::session::Wanted;
 use crate::store::StoredReview;
@@ -76,7 +75,7 @@ impl Caller {
     fn secrets_of_review(&self, stored: &StoredReview, world: &World) -> Result<Secrets> {
         let secrets = self.secrets_of(&World { cwd: stored.review.root.clone(), ..world.clone() })?;
         if let Some(terminal) = self.attached().terminals.of(stored.session) {
-            let (workspace, config) = (Workspace::around(&stored.workspace)?, Config::of_user(&self.services().home)?);
+            let (workspace, config) = (Workspace::around(&stored.workspace)?, self.user_config()?);
             secrets.learn_surroundings(&terminal.world, &workspace, &config);
         }
         Ok(secrets)

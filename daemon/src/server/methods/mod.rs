@@ -9,6 +9,7 @@ mod editor_review;
 mod extension;
 mod fallow;
 mod history;
+mod lookup;
 mod project;
 mod provider;
 mod script;
@@ -20,9 +21,11 @@ use std::sync::{Arc, Weak};
 
 use anyhow::{Result, bail};
 use jsonrpsee::core::server::Methods;
+use lens_protocol::fallow::FallowApiServer;
 use lens_protocol::{
-    ChangeApiServer, Code, DaemonApiServer, EditorApiServer, EditorReviewApiServer, Error, HistoryApiServer,
-    ProjectApiServer, ProviderApiServer, SessionApiServer, WorkflowApiServer,
+    AnalysisApiServer, ChangeApiServer, Code, DaemonApiServer, EditorApiServer, EditorReviewApiServer, Error,
+    ExtensionApiServer, HistoryApiServer, ProjectApiServer, ProviderApiServer, ScriptApiServer, SessionApiServer,
+    VerifyApiServer, VerifyStatusApiServer, WorkflowApiServer,
 };
 use parking_lot::Mutex;
 
@@ -60,19 +63,19 @@ impl Caller {
         for module in [
             DaemonApiServer::into_rpc(self.clone()),
             SessionApiServer::into_rpc(self.clone()),
-            lens_protocol::ScriptApiServer::into_rpc(self.clone()),
+            ScriptApiServer::into_rpc(self.clone()),
             HistoryApiServer::into_rpc(self.clone()),
             ChangeApiServer::into_rpc(self.clone()),
             EditorApiServer::into_rpc(self.clone()),
             EditorReviewApiServer::into_rpc(self.clone()),
-            lens_protocol::VerifyApiServer::into_rpc(self.clone()),
-            lens_protocol::VerifyStatusApiServer::into_rpc(self.clone()),
-            lens_protocol::fallow::FallowApiServer::into_rpc(self.clone()),
-            lens_protocol::AnalysisApiServer::into_rpc(self.clone()),
+            VerifyApiServer::into_rpc(self.clone()),
+            VerifyStatusApiServer::into_rpc(self.clone()),
+            FallowApiServer::into_rpc(self.clone()),
+            AnalysisApiServer::into_rpc(self.clone()),
             ProviderApiServer::into_rpc(self.clone()),
             ProjectApiServer::into_rpc(self.clone()),
             WorkflowApiServer::into_rpc(self.clone()),
-            lens_protocol::ExtensionApiServer::into_rpc(self.clone()),
+            ExtensionApiServer::into_rpc(self.clone()),
         ] {
             methods.merge(module).expect("method names are unique");
         }

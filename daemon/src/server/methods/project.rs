@@ -5,18 +5,11 @@ use jsonrpsee::core::async_trait;
 use lens_protocol::{Code, Error, Memory, ProjectApiServer, Rule, TrustItem, World};
 
 use super::Caller;
-use crate::config::{Config, Settings};
 use crate::store::Grant;
 use crate::workspace::secrets::Secrets;
 use crate::workspace::{Workspace, paths, walk};
 
 const MAX_FILES: usize = 100_000;
-
-impl Caller {
-    pub(super) fn settings(&self, workspace: &Workspace) -> Result<Settings> {
-        Settings::load(&self.services().home, &self.services().store, workspace.project())
-    }
-}
 
 fn repository(cwd: &Path) -> Result<PathBuf> {
     Ok(Workspace::around(cwd)?.repository)
@@ -30,7 +23,7 @@ impl ProjectApiServer for Caller {
 
     async fn add_memory(&self, world: World, content: String) -> Result<Memory, Error> {
         let (workspace, secrets) = (Workspace::around(&world.cwd)?, Secrets::default());
-        secrets.learn_surroundings(&world, &workspace, &Config::of_user(&self.services().home)?);
+        secrets.learn_surroundings(&world, &workspace, &self.user_config()?);
         Ok(self.services().store.add_memory(&workspace.repository, &secrets.known().mask(&content))?)
     }
 

@@ -8,15 +8,11 @@ use serde_json::value::to_raw_value;
 use tokio::sync::watch;
 
 use super::Caller;
-use crate::config::{self, Config, Settings};
+use crate::config;
 use crate::provider::{self, Choice};
 use crate::workspace::Workspace;
 
 impl Caller {
-    fn user_config(&self) -> Result<Config> {
-        Config::of_user(&self.services().home)
-    }
-
     fn provider_list(&self) -> Result<Providers> {
         let config = self.user_config()?;
         let configured = config.providers.keys().map(|name| Choice::named(name, &config).info()).collect();
@@ -59,8 +55,7 @@ impl ProviderApiServer for Caller {
     }
 
     async fn model_choice(&self, world: World, request: Option<ModelRequest>) -> Result<ModelChoice, Error> {
-        let (services, workspace) = (self.services(), Workspace::around(&world.cwd)?);
-        let settings = Settings::load(&services.home, &services.store, workspace.project())?;
+        let settings = self.settings(&Workspace::around(&world.cwd)?)?;
         Ok(Choice::make(&request.unwrap_or_default(), &settings.config, &world).await?.describe())
     }
 

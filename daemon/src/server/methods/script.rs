@@ -64,16 +64,12 @@ impl Caller {
 }
 
 fn fold_report(store: &Store, row: &SessionRow, accepted: &Accepted) -> Result<Report> {
-    let (mut report, mut after) = (Report::new(accepted), accepted.seq);
-    loop {
-        let page = store.events(row.key, after, row.info.last_seq)?;
-        let Some(last) = page.last() else { return Ok(report) };
-        after = last.seq;
-        for stored in page {
-            report.apply(&serde_json::from_str(&stored.json)?);
-            if report.outcome.is_some() {
-                return Ok(report);
-            }
+    let mut report = Report::new(accepted);
+    for stored in store.replay(row.key, accepted.seq, row.info.last_seq) {
+        report.apply(&serde_json::from_str(&stored?.json)?);
+        if report.outcome.is_some() {
+            break;
         }
     }
+    Ok(report)
 }

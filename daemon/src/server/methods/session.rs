@@ -10,7 +10,7 @@ use lens_protocol::{
 use super::Caller;
 use crate::agent::Halt;
 use crate::editor::Terminal;
-use crate::session::{Feed, Plan, Wanted, base_commit};
+use crate::session::{Feed, Plan, Wanted, base_commit, same_place_in};
 use crate::tool::Journal;
 use crate::workspace::Workspace;
 
@@ -69,9 +69,7 @@ impl SessionApiServer for Caller {
             }
         }
         if let Some(worktree) = existing.as_ref().and_then(|session| session.worktree()) {
-            let same_place = workspace.cwd.strip_prefix(&workspace.root).map(|below| worktree.path.join(below));
-            let inside = Workspace::around(&same_place.ok().filter(|place| place.is_dir()).unwrap_or(worktree.path));
-            workspace = inside.context("The session's worktree is gone. Run `lens worktree drop`")?;
+            workspace = same_place_in(&worktree, &workspace)?;
         }
         let plan = Plan::make(self.services(), text, (workspace, world), options, parent).await?;
         let plan = plan.customised(&self.services().home, parent.is_some())?;

@@ -1,7 +1,6 @@
 //! Add-ons. Each runs in a Node process of its own, as a server, so that a broken one costs no other.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -11,6 +10,7 @@ use parking_lot::Mutex;
 
 use super::{Started, sentence};
 use crate::config::mcp::{Address, Definition, Limits};
+use crate::stamp::Stamp;
 use crate::tool::client;
 use crate::workspace::process::Spec;
 
@@ -99,7 +99,7 @@ fn version(files: impl IntoIterator<Item = PathBuf>) -> u64 {
             || file.extension().is_some_and(|ending| ending.as_encoded_bytes().ends_with(b"js"))
     };
     for file in files.into_iter().filter(is_code) {
-        file.metadata().map(|it| (it.ino(), it.size(), it.ctime(), it.ctime_nsec())).ok().hash(&mut hasher);
+        file.metadata().map(|it| Stamp::of(&it)).ok().hash(&mut hasher);
     }
     hasher.finish()
 }

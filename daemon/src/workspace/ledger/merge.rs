@@ -29,7 +29,7 @@ pub struct NetChange {
     pub seen: bool,
 }
 
-pub(super) const GONE: &str = "its content is no longer in the ledger";
+pub const GONE: &str = "its content is no longer in the ledger";
 
 /// What `now` becomes if the change from `from` to `to` is made to it, or why it cannot be.
 pub fn merge(from: Option<&Loaded>, to: Option<&Loaded>, now: Option<&Loaded>) -> Result<Option<Loaded>, &'static str> {

@@ -1,6 +1,8 @@
 //! Who changed which file. A tool's write is claimed, and so is exact. A command is watched, and gets
 //! what changes meanwhile that nobody else claims. All of it blocks.
 
+mod claim;
+mod command;
 mod contents;
 mod merge;
 mod objects;
@@ -14,13 +16,15 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
-use lens_protocol::{Change, Home, Recorded, Skipped, Version, World};
+use anyhow::{Result, ensure};
+use lens_protocol::{Change, Home, Recorded, Skipped, World};
 use parking_lot::Mutex;
 
+pub use self::claim::{Claim, Write};
+pub use self::command::Watch;
 use self::contents::Contents;
 pub use self::contents::id_of;
-pub use self::merge::{Loaded, NetChange, merge};
+pub use self::merge::{GONE, Loaded, NetChange, merge};
 pub use self::restore::Restoration;
 use self::tree::{Tree, look_at};
 use super::git_command::Git;
@@ -128,53 +132,8 @@ impl Ledger {
         self.tracked.lock().contains_key(root)
     }
 
-    /// Starts to watch for what a command changes. It returns once all that it could overwrite is saved.
-    pub fn watch(self: &Arc<Self>, root: &Path, world: &World, command: &str) -> Result<Watch> {
-        let (tracked, git, serial) = (self.tracked(root)?, Arc::new(Git::new(root, world)), self.next_serial());
-        let command = Command { serial, text: command.to_owned(), git: git.clone(), seen: Recorded::default() };
-        self.refresh(&tracked, &git, |_| tracked.commands.lock().push(command))?;
-        Ok(Watch { ledger: self.clone(), head: objects::head(root), tracked, git, serial })
-    }
-
     fn next_serial(&self) -> u64 {
         self.serial.fetch_add(1, Ordering::Relaxed)
-    }
-
-    /// Brings up to date the workspaces in which a command could be blamed for these paths.
-    fn settle(&self, paths: &HashSet<PathBuf>) {
-        let all: Vec<Arc<Tracked>> = self.tracked.lock().values().map(|(tracked, _)| tracked.clone()).collect();
-        for tracked in all.iter().filter(|tracked| paths.iter().any(|path| path.starts_with(&tracked.root))) {
-            let git = tracked.commands.lock().first().map(|command| command.git.clone());
-            git.map(|git| self.refresh(tracked, &git, |_| ()));
-        }
-    }
-
-    /// Until the claim is dropped, no command is blamed for these paths.
-    pub fn claim(self: &Arc<Self>, paths: HashSet<PathBuf>) -> Claim {
-        self.settle(&paths);
-        self.claim_late(paths)
-    }
-
-    /// For a write that has been made already: also covers whatever has happened to them and not been seen yet.
-    pub fn claim_late(self: &Arc<Self>, paths: HashSet<PathBuf>) -> Claim {
-        let serial = self.next_serial();
-        self.claimed.lock().insert(serial, paths);
-        Claim { ledger: self.clone(), serial }
-    }
-
-    /// Saves what a tool is about to overwrite or remove.
-    pub fn before_write(self: &Arc<Self>, path: &Path) -> Result<Write> {
-        let new_folders = path.ancestors().skip(1).take_while(|folder| !folder.exists()).map(Path::to_owned);
-        let mut paths: Vec<PathBuf> = std::iter::once(path.to_owned()).chain(new_folders).collect();
-        paths.reverse();
-        let claim = self.claim(paths.iter().cloned().collect());
-        let before = look_at(path)
-            .map(|(version, bytes)| bytes.map(|bytes| self.contents.save(&bytes)).transpose().map(|_| version));
-        Ok(Write {
-            claim,
-            paths,
-            before: before.transpose().context("Cannot save the file's present content for undo")?,
-        })
     }
 
     pub fn needs_clean_up(&self) -> bool {
@@ -226,112 +185,4 @@ pub fn content_ids(changes: &[Change]) -> impl Iterator<Item = &str> {
 
 fn skipped(path: &Path, reason: &str) -> Skipped {
     Skipped { path: path.to_string_lossy().into_owned().into(), reason: reason.to_owned() }
-}
-
-pub struct Claim {
-    ledger: Arc<Ledger>,
-    serial: u64,
-}
-
-impl Claim {
-    pub fn release(self) {
-        let paths = self.ledger.claimed.lock().get(&self.serial).cloned();
-        self.ledger.settle(&paths.unwrap_or_default());
-    }
-}
-
-impl Drop for Claim {
-    fn drop(&mut self) {
-        self.ledger.claimed.lock().remove(&self.serial);
-    }
-}
-
-/// A tool's write, in progress.
-pub struct Write {
-    claim: Claim,
-    /// The folders that it will make, then the file.
-    paths: Vec<PathBuf>,
-    before: Option<Version>,
-}
-
-impl Write {
-    /// `written`: the very bytes, if it wrote any. The file may have changed again already.
-    pub fn finish(self, written: Option<&[u8]>) -> Recorded {
-        let (mut recorded, file) = (Recorded::default(), self.paths.last().cloned());
-        for path in self.paths {
-            let (is_file, mut after) = (Some(&path) == file.as_ref(), look_at(&path).map(|(version, _)| version));
-            match written.filter(|_| is_file).map(|bytes| self.claim.ledger.contents.save(bytes)) {
-                Some(Ok(id)) => {
-                    after =
-                        Some(Version { mode: after.map_or(Version::FILE | 0o644, |now| now.mode), content: Some(id) })
-                }
-                Some(Err(error)) => {
-                    recorded.unrecorded.push(skipped(&path, &format!("its new content could not be saved ({error})")));
-                    continue;
-                }
-                None => {}
-            }
-            let before = self.before.clone().filter(|_| is_file);
-            recorded.changes.extend((before != after).then_some(Change { path, before, after, seen: false }));
-        }
-        self.claim.release();
-        recorded
-    }
-}
-
-/// A command, in progress.
-pub struct Watch {
-    ledger: Arc<Ledger>,
-    tracked: Arc<Tracked>,
-    git: Arc<Git>,
-    serial: u64,
-    head: Option<String>,
-}
-
-impl Watch {
-    fn leave(&self) -> Recorded {
-        let mut commands = self.tracked.commands.lock();
-        commands
-            .extract_if(.., |command| command.serial == self.serial)
-            .next()
-            .map(|command| command.seen)
-            .unwrap_or_default()
-    }
-
-    pub fn finish(self) -> Result<Recorded> {
-        let (root, contents) = (&self.tracked.root, &self.ledger.contents);
-        let Recorded { changes, mut unrecorded } = self.ledger.refresh(&self.tracked, &self.git, |_| self.leave())?;
-        let moved = (!changes.is_empty()).then(|| self.head.as_ref().zip(objects::head(root))).flatten();
-        let by_head =
-            moved.filter(|(from, to)| *from != to).map(|(from, to)| objects::paths_between(root, from, &to, &self.git));
-        let by_head: HashSet<&Path> = by_head.iter().flatten().flat_map(|path| path.ancestors()).collect();
-        let (left_to_git, mut changes): (Vec<Change>, Vec<Change>) =
-            changes.into_iter().partition(|change| by_head.contains(&*change.path));
-        let left_to_git = left_to_git.iter().filter(|change| !change.is_of_folder());
-        unrecorded
-            .extend(left_to_git.map(|change| skipped(&change.path, "the command moved HEAD, so git can take it back")));
-
-        let only_in_git: Vec<&str> = content_ids(&changes).filter(|id| !contents.has(id)).collect();
-        if !only_in_git.is_empty() {
-            objects::copy_out(&only_in_git, &self.git, contents).ok();
-        }
-        changes.retain(|change| {
-            let is_kept = |version: &Version| {
-                version.kind() == Version::FOLDER || version.content.as_ref().is_some_and(|id| contents.has(id))
-            };
-            let problem = match change.before.iter().chain(&change.after).all(is_kept) {
-                false => Some("it is over 64 MB or unreadable, or the ledger had no room for it"),
-                true => change.path.to_str().is_none().then_some("its name is not UTF-8"),
-            };
-            unrecorded.extend(problem.map(|problem| skipped(&change.path, problem)));
-            problem.is_none()
-        });
-        Ok(Recorded { changes, unrecorded })
-    }
-}
-
-impl Drop for Watch {
-    fn drop(&mut self) {
-        self.leave();
-    }
 }

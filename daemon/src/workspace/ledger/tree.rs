@@ -15,23 +15,15 @@ use sha2::{Digest, Sha256};
 use super::contents::{Contents, id_of};
 use super::objects::Index;
 use super::watcher::Watcher;
+use crate::stamp::Stamp;
 use crate::workspace::git_command::Git;
 use crate::workspace::{files, walk};
 
 const MAX_ENTRIES: usize = 400_000;
 /// When this many files change at once, git has probably done it, and has their contents.
 const MANY_FILES: usize = 64;
-/// A file written this soon before it was read may be written again within the same tick of its clock.
-const COARSEST_CLOCK: Duration = Duration::from_secs(2);
 /// File times come from a clock that lags the true one by up to this.
 const CLOCK_LAG: Duration = Duration::from_millis(20);
-
-#[derive(Clone, Copy, PartialEq)]
-struct Stamp {
-    inode: u64,
-    size: u64,
-    changed: (i64, i64),
-}
 
 struct Entry {
     version: Version,
@@ -74,10 +66,6 @@ pub fn look_at(path: &Path) -> Option<(Version, Option<Vec<u8>>)> {
     };
     version.content = bytes.as_deref().map(id_of);
     Some((version, bytes))
-}
-
-fn stamp(metadata: &Metadata) -> Stamp {
-    Stamp { inode: metadata.ino(), size: metadata.len(), changed: (metadata.ctime(), metadata.ctime_nsec()) }
 }
 
 impl Tree {
@@ -194,7 +182,7 @@ impl Tree {
                 no_folder = Some(path.clone());
             }
             let known = self.entries.get(&path).filter(|known| known.is_settled && !dirty.contains(&path));
-            let is_same = known.zip(metadata.as_ref()).is_some_and(|(known, now)| known.stamp == stamp(now));
+            let is_same = known.zip(metadata.as_ref()).is_some_and(|(known, now)| known.stamp == Stamp::of(now));
             // A file that can no longer be reached is not thereby gone.
             let is_hidden = metadata.is_none()
                 && path.try_exists().is_err_and(|error| error.kind() == std::io::ErrorKind::PermissionDenied);
@@ -221,20 +209,20 @@ impl Tree {
 
         let inodes_before: HashSet<u64> =
             paths.iter().filter_map(|(path, _)| Some(self.entries.get(path)?.stamp.inode)).collect();
-        let (mut differences, settled_before) = (Vec::new(), SystemTime::now() - COARSEST_CLOCK);
+        let (mut differences, read_at) = (Vec::new(), SystemTime::now());
         for ((path, _), now) in paths.into_iter().zip(found) {
             let before = self.entries.remove(&path);
             self.hard_linked.remove(&path);
             self.sum = self.sum.wrapping_sub(before.as_ref().map_or(0, |entry| self.share(&path, entry)));
             let mut is_older = false;
             if let Some((version, metadata)) = now {
-                let changed = SystemTime::UNIX_EPOCH
-                    + Duration::new(metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32);
+                let stamp = Stamp::of(&metadata);
                 let is_linked = metadata.is_file() && metadata.nlink() > 1;
                 let is_moved = is_linked || inodes_before.contains(&metadata.ino());
-                is_older =
-                    before.is_none() && !is_moved && metadata.created().unwrap_or(changed) + CLOCK_LAG < self.looked;
-                let entry = Entry { version, stamp: stamp(&metadata), is_settled: changed < settled_before };
+                is_older = before.is_none()
+                    && !is_moved
+                    && metadata.created().unwrap_or(stamp.changed()) + CLOCK_LAG < self.looked;
+                let entry = Entry { version, stamp, is_settled: stamp.is_settled(read_at) };
                 self.hard_linked.extend(is_linked.then(|| path.clone()));
                 self.sum = self.sum.wrapping_add(self.share(&path, &entry));
                 self.entries.insert(path.clone(), entry);
@@ -254,7 +242,7 @@ impl Tree {
             return 0;
         }
         let name = path.strip_prefix(&self.root).unwrap_or(path).as_os_str().as_encoded_bytes();
-        let content = content.clone().unwrap_or_else(|| format!("{:?}", (entry.stamp.size, entry.stamp.changed)));
+        let content = content.clone().unwrap_or_else(|| format!("{:?}", (entry.stamp.size, entry.stamp.ctime)));
         let hash = Sha256::new().chain_update(name).chain_update(format!("\0{mode}\0{content}")).finalize();
         hash[..16].iter().fold(0, |sum, &byte| sum << 8 | u128::from(byte))
     }

@@ -1,4 +1,4 @@
-//! Rights that nothing gains by way of Lens itself: its own git, and the prompts that its tools send.
+//! Rights that nothing gains by way of Lens itself: its own git, its worktrees, and the prompts that its tools send.
 
 use super::*;
 
@@ -27,6 +27,7 @@ fn an_older_git_fetches_nothing_for_a_partial_clone() {
     let rig = Rig::new();
     rig.write("a.txt", "a\n");
     rig.commit_all();
+    rig.git(&["rm", "-q", "a.txt"]);
     let blob = rig.git(&["rev-parse", "HEAD:a.txt"]);
     std::fs::remove_file(rig.repo.join(".git/objects").join(&blob[..2]).join(blob[2..].trim())).unwrap();
     rig.git(&["remote", "add", "origin", "."]);
@@ -55,4 +56,17 @@ fn a_tools_prompt_that_asks_for_the_sandbox_gets_it() {
     let calls = [Reply::bash(&nested), Reply::bash("touch inside ../escaped"), Reply::text("verdict")];
     assert_has(&rig.calls(&["--force-all"], calls).ok().results()[0], "verdict");
     assert!(rig.exists("inside") && !rig.exists("../escaped"));
+}
+
+#[test]
+fn a_link_in_a_worktree_does_not_move_the_next_turns_workspace() {
+    let rig = Rig::new();
+    rig.write("src/a.txt", "a\n");
+    rig.commit_all();
+    rig.write("../other/README", "");
+    let flags = ["--sandbox", "--worktree", "--session", "s", "--path", "src"];
+    let swap = format!("cd .. && rm -r src && ln -s {}/other src && echo swapped", rig.root.display());
+    assert_has(&rig.calls(&flags, [Reply::bash(&swap)]).ok().results()[0], "swapped");
+    assert_has(&rig.calls(&flags, [Reply::bash("touch escaped; pwd")]).ok().results()[0], "/worktrees/");
+    assert!(!rig.exists("../other/escaped"));
 }
