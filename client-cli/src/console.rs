@@ -1,5 +1,7 @@
 //! Where a workflow talks: on a terminal that it can ask things on, or else on stderr.
 
+use std::io::IsTerminal;
+
 use anyhow::{Result, bail};
 use lens_protocol::client::{Client, explain};
 use lens_protocol::{Accepted, Event, Report, SessionApiClient};
@@ -16,6 +18,20 @@ pub struct Console<'a>(pub Option<&'a Terminal>);
 impl App {
     pub fn is_interactive(&self) -> bool {
         !self.output.json && Terminal::is_available()
+    }
+
+    /// Whether there is a person to put a question to on stderr. Stdout may be a pipe.
+    pub fn can_ask(&self) -> bool {
+        !self.output.json && std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
+    }
+
+    /// No, if there is nobody to ask.
+    pub fn confirm(&self, about: &str, question: &str) -> bool {
+        if !self.can_ask() {
+            return false;
+        }
+        tell(about.trim_end());
+        inquire::Confirm::new(question).with_default(false).prompt().unwrap_or(false)
     }
 }
 

@@ -11,6 +11,7 @@ mod extending;
 mod files;
 mod history;
 mod instructions;
+mod layers;
 mod map;
 mod providers;
 mod review;

@@ -3,8 +3,7 @@
 use lens_protocol::{Approval, CallView, ToolKind, ToolResult, ToolStatus};
 use ratatui::text::Span;
 
-use super::status::counted;
-use crate::text::one_line;
+use crate::text::{counted, one_line};
 use crate::ui::{Line, diff, lines, theme};
 
 pub fn more_lines(count: usize) -> Line {

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use anyhow::Result;
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
 
-use super::status::counted;
+use crate::text::counted;
 use crate::ui::field::{Field, pasted};
 use crate::ui::{Interrupted, Line, Terminal, is_back, is_ctrl, lines, theme};
 

@@ -14,7 +14,7 @@ use super::standing::Standing;
 use super::{Chat, slash};
 use crate::App;
 use crate::args::{ChatArgs, TaskArgs};
-use crate::commands::project::describe_trust;
+use crate::commands::trust::describe_trust;
 use crate::output::Exit;
 use crate::prompt::{self, quote};
 use crate::ui::{Interrupted, Line, Terminal, lines, theme};
@@ -35,11 +35,7 @@ pub async fn task(app: &App, task: &TaskArgs) -> Result<Exit> {
     let (prompt, tools) = (Some(task.text.join(" ")), Some(TASK_TOOLS.map(str::to_owned).to_vec()));
     let mut args = ChatArgs { prompt, tools, model: task.model.clone(), no_stdin: true, ..ChatArgs::default() };
     args.mode.force_all = task.force_all;
-    if app.output.json || !Terminal::is_available() {
-        prompt::run(app, &args).await
-    } else {
-        interactive(app, &args).await
-    }
+    if !app.is_interactive() { prompt::run(app, &args).await } else { interactive(app, &args).await }
 }
 
 async fn interactive(app: &App, args: &ChatArgs) -> Result<Exit> {

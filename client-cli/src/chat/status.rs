@@ -4,7 +4,7 @@ use lens_protocol::{Mode, Usage};
 use ratatui::text::Span;
 
 use super::Chat;
-use crate::text::cost;
+use crate::text::{cost, counted};
 use crate::ui::{Line, lines, theme};
 
 pub type Item = Option<Span<'static>>;
@@ -32,10 +32,6 @@ pub fn line(chat: &Chat) -> Line {
 
 pub fn dim(text: impl AsRef<str>) -> Item {
     Some(lines::span(text, theme::DIM))
-}
-
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 fn offline(chat: &Chat) -> Item {

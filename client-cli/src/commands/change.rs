@@ -1,7 +1,5 @@
 //! `diff`, `undo`, `redo` and `worktree`.
 
-use std::io::IsTerminal;
-
 use anyhow::Result;
 use lens_protocol::client::Client;
 use lens_protocol::{ChangeApiClient, Reverted, SessionChanges, TurnInfo, UndoOptions};
@@ -10,7 +8,7 @@ use serde_json::json;
 use crate::App;
 use crate::args::{DiffArgs, SessionArg, UndoArgs, WorktreeCommand};
 use crate::output::{self, Exit, tell};
-use crate::text::{one_line, table};
+use crate::text::{counted, one_line, table};
 
 pub async fn diff(app: &App, args: DiffArgs) -> Result<Exit> {
     let client = app.connect().await?;
@@ -28,8 +26,7 @@ pub async fn diff(app: &App, args: DiffArgs) -> Result<Exit> {
 }
 
 pub fn turn_row(turn: &TurnInfo) -> Vec<String> {
-    let files = format!("{} file{}", turn.files, if turn.files == 1 { "" } else { "s" });
-    vec![turn.turn.to_string(), files, one_line(&turn.prompt, 70)]
+    vec![turn.turn.to_string(), counted(turn.files, "file"), one_line(&turn.prompt, 70)]
 }
 
 /// What the diffs themselves do not say.
@@ -46,7 +43,7 @@ pub async fn undo(app: &App, args: UndoArgs) -> Result<Exit> {
     let client = app.connect().await?;
     let (mut session, mut options) =
         (args.session.session, UndoOptions { turn: args.turn, all: args.all, ..UndoOptions::default() });
-    if !options.all && !app.output.json && std::io::stdin().is_terminal() && std::io::stderr().is_terminal() {
+    if !options.all && app.can_ask() {
         let preview =
             client.undo(app.cwd.clone(), session, Some(UndoOptions { preview: true, ..options.clone() })).await?;
         // The answer is about this turn, whatever happens while the question is open.

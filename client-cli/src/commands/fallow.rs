@@ -9,7 +9,8 @@ use lens_protocol::client::{Client, explain};
 use lens_protocol::fallow::{COMMANDS, Consent, FallowApiClient, FallowOutcome, FallowRequest, FallowResult};
 use lens_protocol::{Finding, TrustItem};
 
-use super::verify::{ask_to_trust, can_ask, confirm, follow, hand_over, untrusted};
+use super::trust;
+use super::verify::{follow, hand_over};
 use crate::App;
 use crate::args::{Cli, Command};
 use crate::navigator::{Choice, Navigator};
@@ -79,27 +80,27 @@ pub fn reclaim_flags(mut cli: Cli) -> Cli {
 pub async fn run(app: &App, FallowArgs { download, plain, args }: FallowArgs) -> Result<Exit> {
     let client = app.connect().await?;
     // A script that names fix-apply has said yes to it.
-    let agreed = download.then_some(Consent::Download).into_iter().chain((!can_ask(app)).then_some(Consent::Fix));
+    let agreed = download.then_some(Consent::Download).into_iter().chain((!app.can_ask()).then_some(Consent::Fix));
     let mut request = FallowRequest { args, agreed: agreed.collect(), aside: false };
     let mut result = loop {
         match send(app, &client, None, &request).await? {
             Ok(FallowOutcome::Ran(result)) => break result,
-            Ok(FallowOutcome::Question { consent, about }) if confirm(app, &about, question(consent)) => {
+            Ok(FallowOutcome::Question { consent, about }) if app.confirm(&about, question(consent)) => {
                 request.agreed.push(consent);
             }
-            Ok(FallowOutcome::Question { consent: Consent::Download, about }) if !can_ask(app) => {
+            Ok(FallowOutcome::Question { consent: Consent::Download, about }) if !app.can_ask() => {
                 let advice = "Install it (`npm install -D fallow`), set FALLOW_BIN, or add --download.";
                 return Ok(app.output.fail(&format!("{about} {advice}"), Exit::NeedsPermission));
             }
             Ok(FallowOutcome::Question { .. }) => {
                 return Ok(app.output.fail("Nothing was changed.", Exit::NeedsPermission));
             }
-            Err(item) if ask_to_trust(app, &client, &item).await? => {}
-            Err(item) => return Ok(untrusted(app, item)),
+            Err(item) if trust::ask(app, &client, &item).await? => {}
+            Err(item) => return Ok(trust::refuse(app, item)),
         }
     };
     let exit = if result.has_problems { Exit::Problems } else { Exit::Done };
-    if plain || app.output.json || !is_worth_browsing(&result) || !Terminal::is_available() {
+    if plain || !is_worth_browsing(&result) || !app.is_interactive() {
         let lines = result.findings.iter().filter(|_| !app.output.json);
         let lines: String = lines.map(|finding| format!("{} {}\n", finding.place(), finding.message)).collect();
         app.output.done(&result, &format!("{lines}{}", describe(&result, "lens undo")))?;

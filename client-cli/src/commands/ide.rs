@@ -6,6 +6,7 @@ use serde_json::json;
 
 use crate::App;
 use crate::output::Exit;
+use crate::text::counted;
 
 /// With `session_only`, the review is of that session's changes instead of all those against HEAD.
 pub async fn open_review(app: &App, session_only: Option<String>) -> Result<Exit> {
@@ -17,7 +18,7 @@ pub async fn open_review(app: &App, session_only: Option<String>) -> Result<Exit
 }
 
 pub fn opened(review: &EditorReview) -> String {
-    let files = if review.files.len() == 1 { "1 file".to_owned() } else { format!("{} files", review.files.len()) };
+    let files = counted(review.files.len(), "file");
     let kept = if review.comments.is_empty() { "" } else { " It keeps the draft comments of the last one." };
     format!("A review of {files} is open in your editor.{kept}")
 }

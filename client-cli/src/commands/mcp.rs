@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 
 use crate::App;
 use crate::output::Exit;
-use crate::text::{one_line, table};
+use crate::text::{counted, one_line, table};
 
 #[derive(Subcommand)]
 pub enum McpCommand {
@@ -80,11 +80,10 @@ fn entry(app: &App, AddArgs { env, header, mut target, .. }: AddArgs) -> Result<
 
 pub fn describe(McpServers { servers, problems }: &McpServers) -> String {
     let row = |server: &McpServer| {
-        let state = match (server.state, server.tools.len()) {
-            (McpState::Ready, 1) => "1 tool".to_owned(),
-            (McpState::Ready, count) => format!("{count} tools"),
-            (McpState::Disabled, _) => "disabled".to_owned(),
-            (McpState::Failed, _) => "failed".to_owned(),
+        let state = match server.state {
+            McpState::Ready => counted(server.tools.len(), "tool"),
+            McpState::Disabled => "disabled".to_owned(),
+            McpState::Failed => "failed".to_owned(),
         };
         vec![server.name.clone(), state, one_line(&server.target, 60), server.file.display().to_string()]
     };

@@ -16,6 +16,7 @@ mod rpc;
 pub mod run;
 pub mod session;
 pub mod timeline;
+pub mod trust;
 pub mod usage;
 pub mod verify;
 pub mod wizard;
@@ -58,7 +59,7 @@ pub async fn run(app: &App, command: Command) -> Result<Exit> {
         Command::Memory(command) => plain(app, project::memory(app, command)).await,
         Command::Rules(command) => plain(app, project::rules(app, command)).await,
         Command::Mcp(command) => plain(app, mcp::run(app, command)).await,
-        Command::Trust(args) => plain(app, project::trust(app, args)).await,
+        Command::Trust(args) => plain(app, trust::run(app, args)).await,
         Command::Usage { days } => plain(app, usage::run(app, days)).await,
         Command::Daemon(command) => plain(app, daemon::run(app, command)).await,
         Command::Doctor => plain(app, doctor::run(app)).await,

@@ -1,11 +1,11 @@
-//! Memories, rules and trust.
+//! Memories and rules.
 
 use anyhow::Result;
-use lens_protocol::{Memory, ProjectApiClient, Rule, TrustItem};
+use lens_protocol::{Memory, ProjectApiClient, Rule};
 use serde_json::json;
 
 use crate::App;
-use crate::args::{MemoryCommand, RulesCommand, TrustArgs};
+use crate::args::{MemoryCommand, RulesCommand};
 use crate::output::Exit;
 use crate::text::table;
 
@@ -59,29 +59,5 @@ pub fn describe_rules(rules: &[Rule]) -> String {
         "There are no rules here.".to_owned()
     } else {
         table(&rules.iter().map(row).collect::<Vec<_>>())
-    }
-}
-
-pub async fn trust(app: &App, args: TrustArgs) -> Result<Exit> {
-    let client = app.connect().await?;
-    let mut items = client.trust_items(app.cwd.clone()).await?;
-    if !args.show {
-        let digests = items.iter().filter(|_| !args.revoke).map(|item| item.digest.clone());
-        items = client.set_trust(app.cwd.clone(), digests.collect()).await?;
-    }
-    app.output
-        .done(&json!({ "trusted": items.iter().all(|item| item.trusted), "items": items }), &describe_trust(&items))
-}
-
-pub fn describe_trust(items: &[TrustItem]) -> String {
-    let describe = |item: &TrustItem| {
-        let standing = if item.trusted { "is trusted until it changes. It may" } else { "is not trusted. It would" };
-        let effects = item.effects.iter().map(|effect| format!("  - {}\n", effect.replace('\n', "\\n")));
-        format!("{} {standing}:\n{}", item.file.display(), effects.collect::<String>())
-    };
-    if items.is_empty() {
-        "This repository supplies nothing that needs trust.".to_owned()
-    } else {
-        items.iter().map(describe).collect()
     }
 }

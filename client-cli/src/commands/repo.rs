@@ -55,7 +55,7 @@ pub async fn run(app: &App, args: RepoArgs) -> Result<Exit> {
         app.output.done(&Analysed { cloned: &cloned, review }, "")
     };
     match (workflow::conclude(app, analyse).await?, made) {
-        (Exit::Done, Some(review)) if !args.no_chat && review::has_terminal(app) => {
+        (Exit::Done, Some(review)) if !args.no_chat && app.is_interactive() => {
             review::discuss(app, review, Vec::new(), args.model).await
         }
         (exit, _) => Ok(exit),

@@ -1,18 +1,17 @@
 //! `lens verify`.
 
-use std::io::IsTerminal;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
-use lens_protocol::client::{Client, Subscription};
+use lens_protocol::client::Subscription;
 use lens_protocol::{
-    Finding, Progress, ProjectApiClient, Report, StageResult, StageStatus, TrustItem, Verification, VerifyApiClient,
-    VerifyMode, VerifyRequest, VerifyResult, VerifyStatus, VerifyStatusApiClient,
+    Finding, Progress, Report, StageResult, StageStatus, TrustItem, Verification, VerifyApiClient, VerifyMode,
+    VerifyRequest, VerifyResult, VerifyStatus, VerifyStatusApiClient,
 };
 use serde::de::DeserializeOwned;
 
-use super::project::describe_trust;
+use super::trust;
 use crate::App;
 use crate::args::ChatArgs;
 use crate::navigator::{Choice, Navigator};
@@ -64,13 +63,13 @@ pub async fn run(app: &App, args: VerifyArgs) -> Result<Exit> {
         let progress = client.verify(app.world(), None, Some(args.request())).await?;
         match follow(progress, |stage| tell(&stage.to_string())).await? {
             Ok(result) => break result,
-            Err(item) if ask_to_trust(app, &client, &item).await? => {}
-            Err(item) => return Ok(untrusted(app, item)),
+            Err(item) if trust::ask(app, &client, &item).await? => {}
+            Err(item) => return Ok(trust::refuse(app, item)),
         }
     };
     app.output.done(&result, &describe(&result))?;
     let exit = exit(&result.verification);
-    if !args.browse || app.output.json || !Terminal::is_available() {
+    if !args.browse || !app.is_interactive() {
         return Ok(exit);
     }
     let picked = browse(&Terminal::open()?, result).await?;
@@ -134,43 +133,10 @@ pub async fn follow<T: DeserializeOwned>(
     }
 }
 
-pub fn can_ask(app: &App) -> bool {
-    !app.output.json && std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
-}
-
 /// Opens a chat whose draft holds what was picked in the navigator, if anything was.
 pub async fn hand_over(app: &App, findings: Vec<Finding>, otherwise: Exit) -> Result<Exit> {
     if findings.is_empty() {
         return Ok(otherwise);
     }
     Box::pin(crate::chat::run(app, &ChatArgs { findings, ..ChatArgs::default() })).await
-}
-
-/// Asks, if there is a person to ask.
-pub fn confirm(app: &App, about: &str, question: &str) -> bool {
-    if !can_ask(app) {
-        return false;
-    }
-    tell(about.trim_end());
-    inquire::Confirm::new(question).with_default(false).prompt().unwrap_or(false)
-}
-
-pub async fn ask_to_trust(app: &App, client: &Client, item: &TrustItem) -> Result<bool> {
-    let agrees = confirm(app, &describe_trust(std::slice::from_ref(item)), "Trust it?");
-    if agrees {
-        trust(client, &app.cwd, item).await?;
-    }
-    Ok(agrees)
-}
-
-/// Adds one item to those that are trusted.
-pub async fn trust(client: &Client, cwd: &Path, item: &TrustItem) -> Result<()> {
-    let trusted = client.trust_items(cwd.to_owned()).await?.into_iter().filter(|item| item.trusted);
-    client.set_trust(cwd.to_owned(), trusted.map(|item| item.digest).chain([item.digest.clone()]).collect()).await?;
-    Ok(())
-}
-
-pub fn untrusted(app: &App, item: TrustItem) -> Exit {
-    app.output
-        .fail(&format!("{}Nothing was run. `lens trust` accepts it.", describe_trust(&[item])), Exit::NeedsPermission)
 }

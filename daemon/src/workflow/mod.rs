@@ -113,15 +113,10 @@ impl Assignment {
 
 /// It blocks.
 fn each_event(store: &Store, row: &SessionRow, mut take: impl FnMut(Event)) -> Result<()> {
-    let mut after = 0;
-    loop {
-        let page = store.events(row.key, after, row.info.last_seq)?;
-        let Some(last) = page.last() else { return Ok(()) };
-        after = last.seq;
-        for stored in page {
-            take(serde_json::from_str(&stored.json)?);
-        }
+    for stored in store.replay(row.key, 0, row.info.last_seq) {
+        take(serde_json::from_str(&stored?.json)?);
     }
+    Ok(())
 }
 
 /// What the session's last turn came to. It blocks.

@@ -1,6 +1,7 @@
 //! What may happen unasked, and what may never leak.
 
 mod commands;
+mod detours;
 mod jobs;
 mod modes;
 mod rules;

@@ -1,25 +1,21 @@
 //! `/verify` and `/fallow`.
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail};
 use clap::{Args, FromArgMatches};
 use lens_protocol::fallow::{self, FallowApiClient, FallowOutcome, FallowRequest, REF_FLAGS};
 use lens_protocol::{
     Finding, Progress, ProjectApiClient, StageStatus, TrustItem, VerifyApiClient, VerifyStatusApiClient,
 };
 
-use super::{Chat, Choice, Scope};
+use super::{Chat, Choice, Scope, words};
 use crate::commands::fallow as command;
-use crate::commands::project::describe_trust;
+use crate::commands::trust::{self, describe_trust};
 use crate::commands::verify::{self, VerifyArgs};
 use crate::navigator;
 use crate::ui::field::pasted;
 
 /// A longer draft is held behind a label, as a paste is.
 const MAX_SHOWN_DRAFT_BYTES: usize = 8 << 10;
-
-fn words(arguments: &str) -> Result<Vec<String>> {
-    shlex::split(arguments).context("A quote is not closed.")
-}
 
 impl Chat<'_> {
     /// Puts findings into the draft, for the user to add to and send.
@@ -40,7 +36,7 @@ impl Chat<'_> {
     async fn comes_to_trust(&mut self, item: TrustItem) -> Result<bool> {
         let agrees = self.agrees(&describe_trust(std::slice::from_ref(&item)), "Trust it?").await?;
         if agrees {
-            verify::trust(&self.client, &self.folder(), &item).await?;
+            trust::add(&self.client, &self.folder(), &item).await?;
         }
         Ok(agrees)
     }

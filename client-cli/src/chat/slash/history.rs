@@ -1,9 +1,9 @@
 //! `/commit` and `/timeline`.
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
 use clap::{Args, FromArgMatches};
 
-use super::{Chat, Choice, Scope};
+use super::{Chat, Choice, Scope, words};
 use crate::args::ModelArgs;
 use crate::commands::commit::{self, CommitArgs};
 use crate::commands::timeline;
@@ -16,9 +16,8 @@ fn model(chat: &Chat) -> ModelArgs {
 
 /// As `lens commit`, but that with nothing staged or named, it means this session's changes.
 pub async fn commit(chat: &mut Chat<'_>, arguments: &str) -> Result<()> {
-    let words = shlex::split(arguments).context("A quote is not closed.")?;
     let parser = CommitArgs::augment_args(clap::Command::new("/commit").no_binary_name(true).disable_help_flag(true));
-    let matches = parser.try_get_matches_from(words).map_err(|error| {
+    let matches = parser.try_get_matches_from(words(arguments)?).map_err(|error| {
         anyhow!("{}. See `lens commit --help`.", error.to_string().lines().next().unwrap_or_default())
     })?;
     let mut args = CommitArgs::from_arg_matches(&matches)?;

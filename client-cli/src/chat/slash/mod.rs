@@ -13,7 +13,7 @@ pub(super) mod sessions;
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use futures_util::future::LocalBoxFuture;
 use lens_protocol::World;
 use lens_protocol::client::Client;
@@ -127,6 +127,11 @@ async fn no_choices(_: &Scope, _: &str) -> Result<Vec<Choice>> {
 /// The first word, and the rest.
 pub fn split(text: &str) -> (&str, &str) {
     text.split_once(char::is_whitespace).map_or((text, ""), |(word, rest)| (word, rest.trim()))
+}
+
+/// As a shell would split them.
+fn words(arguments: &str) -> Result<Vec<String>> {
+    shlex::split(arguments).context("A quote is not closed.")
 }
 
 /// A command's name and arguments. Neither `/usr/bin` nor `/*` starts a command.

@@ -4,7 +4,8 @@ use anyhow::{Result, bail};
 use lens_protocol::{HistoryApiClient, ProjectApiClient, SessionApiClient};
 
 use super::{Chat, Choice, Scope, split};
-use crate::commands::project::{describe_memories, describe_trust};
+use crate::commands::project::describe_memories;
+use crate::commands::trust::describe_trust;
 use crate::commands::usage;
 use crate::text::{cost, one_line, table};
 

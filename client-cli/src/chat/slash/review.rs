@@ -1,9 +1,9 @@
 //! `/review`.
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
 use clap::Parser;
 
-use super::{Choice, Scope};
+use super::{Choice, Scope, words};
 use crate::chat::Chat;
 use crate::commands::review::{self, Review, SaveArgs, Target};
 use crate::ui::{lines, theme};
@@ -25,8 +25,7 @@ struct Arguments {
 }
 
 pub async fn review(chat: &mut Chat<'_>, arguments: &str) -> Result<()> {
-    let words = shlex::split(arguments).context("A quote is not closed.")?;
-    let Arguments { target, save } = Arguments::try_parse_from(words)
+    let Arguments { target, save } = Arguments::try_parse_from(words(arguments)?)
         .map_err(|_| anyhow!("Use /review [PATH] [--changes] [--base REF] [--save FILE [--overwrite]]."))?;
     let (destination, (world, scope)) = (save.destination(&chat.folder())?, target.resolve(&chat.folder())?);
     // A connection of its own, whose closing cancels the review.

@@ -4,8 +4,7 @@ use anyhow::{Result, bail};
 use lens_protocol::{Action, HistoryApiClient, SessionApiClient, SessionInfo, SessionState};
 
 use super::{Chat, Choice, Scope, split};
-use crate::chat::status::counted;
-use crate::text::{age, one_line};
+use crate::text::{age, counted, one_line};
 use crate::ui::{Line, Picker, lines, theme};
 
 const LISTED: usize = 30;

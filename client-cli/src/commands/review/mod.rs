@@ -110,7 +110,7 @@ pub async fn run(app: &App, args: ReviewArgs) -> Result<Exit> {
         Ok(if has_failed { Exit::Problems } else { Exit::Done })
     };
     let exit = workflow::conclude(app, review).await?;
-    let Some((client, review)) = made.filter(|_| !args.no_browse && has_terminal(app)) else { return Ok(exit) };
+    let Some((client, review)) = made.filter(|_| !args.no_browse && app.is_interactive()) else { return Ok(exit) };
     match browse(app, &client, &review).await {
         Ok(picked) if picked.is_empty() => Ok(exit),
         Ok(picked) => discuss(app, review, picked, args.model).await,
@@ -119,13 +119,9 @@ pub async fn run(app: &App, args: ReviewArgs) -> Result<Exit> {
     }
 }
 
-pub fn has_terminal(app: &App) -> bool {
-    !app.output.json && Terminal::is_available()
-}
-
 /// Shows it, unless JSON is due, and saves it.
 pub async fn deliver(app: &App, client: &Client, review: &mut Review, destination: Option<Destination>) -> Result<()> {
-    if has_terminal(app) {
+    if app.is_interactive() {
         let terminal = Terminal::open()?;
         terminal.print(&rendered(&format!("\n{}\n", review.markdown), &terminal))?;
     } else if !app.output.json {

@@ -10,7 +10,7 @@ use anyhow::{Result, bail, ensure};
 use lens_protocol::{Change, Code, Replayed, Skipped, Version};
 
 use crate::session::Session;
-use crate::workspace::ledger::{Ledger, Loaded, NetChange, merge};
+use crate::workspace::ledger::{GONE, Ledger, Loaded, NetChange, merge};
 use crate::workspace::paths;
 use crate::workspace::secrets::Secrets;
 
@@ -73,7 +73,7 @@ fn uncommitted(
 
 fn sum(ledger: &Ledger, changes: &[Change]) -> Result<Option<NetChange>, &'static str> {
     let mut nets = ledger.net_changes(changes);
-    let first = nets.next().transpose().map_err(|_| "its content is no longer in the ledger")?;
+    let first = nets.next().transpose().map_err(|_| GONE)?;
     if nets.next().is_some() {
         return Err(ENTANGLED);
     }

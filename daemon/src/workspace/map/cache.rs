@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::fs::Metadata;
-use std::os::unix::fs::MetadataExt;
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant, SystemTime};
 
@@ -10,6 +9,7 @@ use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
 
 use super::{Definition, Language, Outline};
+use crate::stamp;
 
 const MAX_BYTES: usize = 96 << 20;
 /// What the tables and the allocator spend on one file.
@@ -18,8 +18,6 @@ const OVERHEAD: usize = 400;
 /// for it would push out each file just before it is needed again.
 const RECENT: Duration = Duration::from_secs(60);
 const IDLE: Duration = Duration::from_secs(600);
-/// A file that changed this recently may change again within the same tick of its file system's clock.
-const COARSEST_CLOCK: Duration = Duration::from_secs(2);
 
 static CACHE: LazyLock<Mutex<Cache>> = LazyLock::new(Mutex::default);
 
@@ -29,9 +27,7 @@ pub struct Key([u8; 32]);
 /// Stands for a content without reading it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Stamp {
-    file: (u64, u64),
-    size: u64,
-    changed: Duration,
+    file: stamp::Stamp,
     extension: &'static str,
 }
 
@@ -57,10 +53,8 @@ impl Key {
 
 impl Stamp {
     pub fn of(metadata: &Metadata, language: &Language) -> Option<Self> {
-        let changed = Duration::new(metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32);
-        let (file, size) = ((metadata.dev(), metadata.ino()), metadata.len());
-        let is_settled = SystemTime::UNIX_EPOCH + changed + COARSEST_CLOCK < SystemTime::now();
-        is_settled.then_some(Self { file, size, changed, extension: language.extensions })
+        let file = stamp::Stamp::of(metadata);
+        file.is_settled(SystemTime::now()).then_some(Self { file, extension: language.extensions })
     }
 }
 
