@@ -28,6 +28,9 @@ pub struct VerifyArgs {
     /// Run only this stage, such as go.test
     #[arg(long, value_name = "PROFILE.STAGE")]
     stage: Option<String>,
+    /// Check what this session changed too, and in its worktree if it has one
+    #[arg(long, value_name = "ID", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    pub session: Option<String>,
     /// Run nothing: say whether the last result holds for the files as they are
     #[arg(long, conflicts_with_all = ["paths", "all", "stage"])]
     pub status: bool,
@@ -53,14 +56,14 @@ pub async fn run(app: &App, args: VerifyArgs) -> Result<Exit> {
         return app.output.done(&schema, &serde_json::to_string_pretty(&schema)?);
     }
     if args.status {
-        let verification = client.verification(app.world(), None).await?;
+        let verification = client.verification(app.world(), args.session).await?;
         let mut shown = serde_json::to_value(&verification)?;
         shown["stages"] = serde_json::json!([]);
         app.output.done(&shown, &verification.to_string())?;
         return Ok(exit(&verification));
     }
     let result = loop {
-        let progress = client.verify(app.world(), None, Some(args.request())).await?;
+        let progress = client.verify(app.world(), args.session.clone(), Some(args.request())).await?;
         match follow(progress, |stage| tell(&stage.to_string())).await? {
             Ok(result) => break result,
             Err(item) if trust::ask(app, &client, &item).await? => {}

@@ -13,7 +13,8 @@ impl Plan {
         self.ends_with = (!is_nested).then_some(Moment::Stop);
         let invocation = commands::invocation(&self.prompt.text).filter(|_| self.prompt.action == Action::Message);
         let Some(invocation) = invocation else { return Ok(self) };
-        let commands = Commands::find(home, &self.lineage.world, &self.lineage.workspace.root, &mut Vec::new());
+        let commands =
+            Commands::find(home, &self.lineage.world, &self.lineage.workspace.checkout().root, &mut Vec::new());
         self.prompt.expansion = commands.expand(&invocation)?;
         if self.prompt.expansion.is_none() && !std::path::Path::new("/").join(invocation.name).exists() {
             self.notices

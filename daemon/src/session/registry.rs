@@ -177,6 +177,8 @@ impl Sessions {
         fork.cancel(None, &crate::agent::Halt::cancelled())?;
         if fork.worktree().is_some() {
             fork.commit(&mut fork.state.lock(), Event::WorktreeClosed, None)?;
+            let text = "The worktree stays with the original. This session works in your checkout.".to_owned();
+            fork.commit(&mut fork.state.lock(), Event::Notice { text }, None)?;
         }
         let notice = Event::Notice { text: format!("Forked from session {}.", row.info.id) };
         fork.commit(&mut fork.state.lock(), notice, None)?;

@@ -1,10 +1,12 @@
 //! A session's queue: starting, steering, cancelling and ending turns.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow, bail};
 use lens_protocol::{
-    Accepted, Action, CallView, Code, Event, Mode, Outcome, Reply, Stop, ToolResult, ToolStatus, TurnEnd, TurnStart,
+    Accepted, Action, CallView, Code, Event, Mode, Outcome, Reply, Stop, ToolKind, ToolResult, ToolStatus, TurnEnd,
+    TurnStart,
 };
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
@@ -59,6 +61,13 @@ impl Session {
         let fold = &self.state.lock().fold;
         let unfinished = fold.last_outcome.is_some_and(|outcome| outcome != Outcome::Done);
         unfinished || !fold.needing_permission.is_empty() || !fold.queue.is_empty()
+    }
+
+    /// From the root. A resume has to run them there: elsewhere, the same words would mean other files.
+    pub fn folder_of_denied_calls(&self) -> Option<PathBuf> {
+        let fold = &self.state.lock().fold;
+        let turn = fold.turn.as_ref().filter(|_| !fold.needing_permission.is_empty())?;
+        turn.cwd.strip_prefix(&turn.root).ok().map(PathBuf::from)
     }
 
     /// Starts the next prompt, if no turn is running.
@@ -160,6 +169,11 @@ impl Session {
         let state = &mut *self.state.lock();
         if let Some(turn) = state.fold.turn.as_ref().filter(|_| state.fold.is_running) {
             let (prompt, error) = (turn.prompt.clone(), Some(why.to_owned()));
+            let mut started = state.fold.open_calls.iter().filter_map(|open| open.started.as_ref());
+            if started.any(|view| view.kind == ToolKind::Run) {
+                let text = "What the interrupted command had changed is not recorded, so undo leaves it.".to_owned();
+                self.commit(state, Event::Notice { text }, None)?;
+            }
             self.end_turn(state, TurnEnd { prompt, outcome: Outcome::Interrupted, error, output: None })?;
         }
         let how = "stopped with the daemon";

@@ -35,9 +35,25 @@ pub(super) fn folder(home: &Home, key: SessionKey) -> PathBuf {
     home.path().join("worktrees").join(key.to_string())
 }
 
+fn worktree_exists(worktree: &Worktree) -> Result<()> {
+    let gone = || format!("The worktree at {} is gone. Run `lens worktree drop`.", worktree.path.display());
+    if worktree.path.is_dir() { Ok(()) } else { Err(Code::NotFound.error(gone()).into()) }
+}
+
 impl Session {
     pub fn worktree(&self) -> Option<Worktree> {
         self.state.lock().fold.changes.worktree.clone()
+    }
+
+    /// Where the session works for a client in `checkout`: the same folder of its worktree, if it has one.
+    pub fn workspace_for(&self, checkout: Workspace) -> Result<Workspace> {
+        let Some(worktree) = self.worktree() else { return Ok(checkout) };
+        worktree_exists(&worktree)?;
+        let same_place = paths::resolve(&worktree.path.join(checkout.cwd.strip_prefix(&checkout.root)?))?;
+        // A folder with no committed file is missing there, and a link could lead out.
+        let is_usable = same_place.starts_with(&worktree.path) && std::fs::create_dir_all(&same_place).is_ok();
+        let inside = Workspace::around(if is_usable { &same_place } else { &worktree.path })?;
+        Ok(Workspace { origin: Some(Box::new(checkout)), ..inside })
     }
 
     pub fn open_worktree(self: &Arc<Self>, base: String, world: &World) -> Result<()> {
@@ -82,6 +98,7 @@ impl Session {
     /// Takes in all that differs from its first commit, whoever made it, and whether committed or not.
     pub fn apply_worktree(self: &Arc<Self>, world: &World) -> Result<Reverted> {
         let (_idle, worktree) = (self.hold_idle()?, self.own_worktree()?);
+        worktree_exists(&worktree)?;
         let (main, ledger, git) = (self.info().workspace, &self.services.ledger, Git::new(&worktree.path, world));
         let mut names =
             git.fields(&["diff", "--name-only", "--no-renames", "--ignore-submodules", "-z", &worktree.base])?;

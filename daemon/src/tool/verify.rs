@@ -28,7 +28,7 @@ pub fn tools(workspace: &Workspace, named: &[String]) -> Vec<Arc<dyn Tool>> {
     static FALLOW: LazyLock<Arc<dyn Tool>> = LazyLock::new(register::<FallowRun>);
     let is_named = |tool: &str| named.iter().any(|name| name == tool);
     let (mut verifies, mut has_scripts) = (is_named(VerifyCode::NAME), is_named(FallowRun::NAME));
-    for name in names_nearby(workspace) {
+    for name in names_nearby(workspace).chain(workspace.origin.iter().flat_map(|origin| names_nearby(origin))) {
         verifies = verifies || verify::is_marker(&name);
         has_scripts |= ["package.json", "tsconfig.json", "deno.json"].contains(&name.as_str());
     }

@@ -28,6 +28,8 @@ pub struct Workspace {
     pub repository: PathBuf,
     /// The client's folder, with links resolved.
     pub cwd: PathBuf,
+    /// For a session's worktree, the checkout that it stands in for.
+    pub origin: Option<Box<Workspace>>,
 }
 
 impl Workspace {
@@ -43,11 +45,16 @@ impl Workspace {
         // A repository of dotfiles would otherwise claim every folder in the home.
         let root = cwd.ancestors().find(|dir| git::is_root(dir)).filter(|root| *root == cwd || !paths::is_vast(root));
         let root = root.unwrap_or(&cwd).to_owned();
-        Ok(Self { repository: git::main_checkout(&root).unwrap_or_else(|| root.clone()), root, cwd })
+        Ok(Self { repository: git::main_checkout(&root).unwrap_or_else(|| root.clone()), root, cwd, origin: None })
+    }
+
+    /// Where the user keeps the project's settings. A worktree would lack those that are not committed.
+    pub fn checkout(&self) -> &Self {
+        self.origin.as_deref().unwrap_or(self)
     }
 
     pub fn project(&self) -> Project<'_> {
-        Project { root: &self.root, repository: &self.repository }
+        Project { root: &self.checkout().root, repository: &self.repository }
     }
 
     /// The folders from the root down to `dir`, or none if `dir` is outside.

@@ -53,7 +53,7 @@ pub async fn verify(chat: &mut Chat<'_>, arguments: &str) -> Result<()> {
     let parser = VerifyArgs::augment_args(clap::Command::new("/verify").no_binary_name(true));
     let parsed = parser.try_get_matches_from(words(arguments)?).and_then(|found| VerifyArgs::from_arg_matches(&found));
     let args = parsed.map_err(|error| anyhow!("{}", error.to_string().trim_start_matches("error: ").trim_end()))?;
-    let (client, app, session) = (chat.client.clone(), chat.app, Some(chat.id()));
+    let (client, app, session) = (chat.client.clone(), chat.app, args.session.clone().or(Some(chat.id())));
     if args.schema {
         return chat.say(&serde_json::to_string_pretty(&client.verify_schema().await?)?);
     }

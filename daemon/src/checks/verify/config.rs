@@ -104,10 +104,12 @@ pub struct Source {
 impl Source {
     /// The nearest, from the client's folder up to the root.
     pub fn find(workspace: &Workspace) -> Result<Option<Self>> {
-        for folder in workspace.folders_down_to(&workspace.cwd).into_iter().rev() {
+        let checkout = workspace.checkout();
+        for folder in checkout.folders_down_to(&checkout.cwd).into_iter().rev() {
             for path in FILE_NAMES.map(|name| folder.join(name)) {
                 if let Some(text) = read_text(&path)? {
-                    return Ok(Some(Self { path, folder: folder.to_owned(), text: text.replace("\r\n", "\n") }));
+                    let folder = workspace.root.iter().chain(folder.strip_prefix(&checkout.root)?).collect();
+                    return Ok(Some(Self { path, folder, text: text.replace("\r\n", "\n") }));
                 }
             }
         }
@@ -116,8 +118,12 @@ impl Source {
 
     /// The config in force: this file, merged into the built-in profiles.
     pub fn parse(&self) -> Result<Config> {
-        let (path, twin) = (self.path.display(), self.folder.join(FILE_NAMES[1]));
-        ensure!(twin == self.path || !twin.exists(), "Both {path} and {} exist. Keep one of them.", twin.display());
+        let (path, twin) = (self.path.display(), self.path.with_file_name(FILE_NAMES[1]));
+        ensure!(
+            self.path.ends_with(FILE_NAMES[1]) || !twin.exists(),
+            "Both {path} and {} exist. Keep one of them.",
+            twin.display()
+        );
         let value: Value = parse_json(&self.path, &self.text)?;
         let foreign = ["steps", "enabled", "command"].into_iter().find(|key| value.get(key).is_some());
         if let Some(key) = foreign.filter(|_| value.get("profiles").is_none()) {

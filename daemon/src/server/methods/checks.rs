@@ -58,9 +58,7 @@ impl Caller {
         let (mut workspace, mut edited) = (Workspace::around(&world.cwd)?, Vec::new());
         if session.is_some() {
             let session = self.changer(session, &world.cwd)?;
-            if let Some(worktree) = session.worktree() {
-                workspace = same_place_in(&worktree, &workspace)?;
-            }
+            workspace = session.workspace_for(workspace)?;
             edited = session.changed_files(false);
         } else if let Ok(latest) = self.changer(None, &world.cwd) {
             // Its other changes may be long since committed.

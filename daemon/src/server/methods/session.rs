@@ -68,8 +68,11 @@ impl SessionApiServer for Caller {
                 self.blocking(move |_| session.open_worktree(base, &own_world)).await?;
             }
         }
-        if let Some(worktree) = existing.as_ref().and_then(|session| session.worktree()) {
-            workspace = same_place_in(&worktree, &workspace)?;
+        if let Some(session) = &existing {
+            if let Some(folder) = session.folder_of_denied_calls().filter(|_| options.action == Action::Resume) {
+                workspace = Workspace::around(&workspace.root.join(folder))?;
+            }
+            workspace = session.workspace_for(workspace)?;
         }
         let plan = Plan::make(self.services(), text, (workspace, world), options, parent).await?;
         let plan = plan.customised(&self.services().home, parent.is_some())?;

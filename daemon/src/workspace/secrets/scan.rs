@@ -33,6 +33,7 @@ pub struct SecretFiles<'a>(pub &'a Workspace);
 impl SecretFiles<'_> {
     /// Learns those between the root and the client's folder, which is cheap enough for every prompt.
     pub fn learn_near(&self, secrets: &Secrets) {
+        self.0.origin.iter().for_each(|origin| SecretFiles(origin).learn_near(secrets));
         for folder in self.0.folders_down_to(&self.0.cwd) {
             let entries = folder.read_dir().into_iter().flatten().flatten();
             entries
@@ -57,6 +58,7 @@ impl SecretFiles<'_> {
     /// Learns those anywhere in the workspace. It blocks for the first scan of a tree; later ones are made
     /// in the background.
     pub fn learn_all(&self, secrets: &Secrets) {
+        self.0.origin.iter().for_each(|origin| SecretFiles(origin).learn_all(secrets));
         let root = self.0.root.clone();
         let slot = {
             let mut scans = SCANS.lock();
