@@ -34,7 +34,7 @@ pub use self::plan::Plan;
 pub use self::registry::{Sessions, Wanted};
 pub use self::services::Services;
 use self::turns::Running;
-pub use self::worktree::{base_commit, same_place_in};
+pub use self::worktree::base_commit;
 use crate::agent::Private;
 use crate::editor::Lookout;
 use crate::store::{NewEvent, SessionKey, SessionRow};

@@ -22,15 +22,6 @@ pub fn base_commit(root: &Path, world: &World) -> Result<String> {
         .ok_or_else(|| Code::Invalid.error("--worktree needs a git repository with a commit. Make one first.").into())
 }
 
-/// The worktree's folder that matches the client's, else its root. A turn may have put a link in that folder's
-/// place, which must not move the next turn's workspace.
-pub fn same_place_in(worktree: &Worktree, main: &Workspace) -> Result<Workspace> {
-    let whole =
-        Workspace::around(&worktree.path).context("The session's worktree is gone. Run `lens worktree drop`")?;
-    let same_place = Workspace::around(&worktree.path.join(paths::relative(&main.cwd, &main.root)));
-    Ok(same_place.ok().filter(|place| place.root == whole.root).unwrap_or(whole))
-}
-
 pub(super) fn folder(home: &Home, key: SessionKey) -> PathBuf {
     home.path().join("worktrees").join(key.to_string())
 }

@@ -20,7 +20,7 @@ use tokio_util::sync::CancellationToken;
 use super::Caller;
 use crate::checks::verify::{self, News, Plan, Run};
 use crate::checks::{Runner, Site, Untrusted};
-use crate::session::{Services, same_place_in};
+use crate::session::Services;
 use crate::tool::Journal;
 use crate::workspace::Workspace;
 use crate::workspace::process::Launcher;

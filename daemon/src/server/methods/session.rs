@@ -10,7 +10,7 @@ use lens_protocol::{
 use super::Caller;
 use crate::agent::Halt;
 use crate::editor::Terminal;
-use crate::session::{Feed, Plan, Wanted, base_commit, same_place_in};
+use crate::session::{Feed, Plan, Wanted, base_commit};
 use crate::tool::Journal;
 use crate::workspace::Workspace;
 
