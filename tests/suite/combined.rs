@@ -125,3 +125,53 @@ fn a_command_that_a_kill_interrupted_is_said_to_be_beyond_undo() {
     rig.kill_daemon();
     assert_has(rig.lens(&["session", "show", "s"]).ok().stdout, "is not recorded, so undo leaves it");
 }
+
+#[test]
+fn trusting_one_package_keeps_the_trust_of_another_but_not_of_its_own_earlier_config() {
+    let rig = Rig::new();
+    let config = |run: &str| json!({ "profiles": [{ "id": "own", "stages": [{ "id": "test", "run": run }] }] });
+    let verify = |package: &str| rig.lens(&["--dev", "verify", "--all", "--path", package]);
+    for (package, run) in [("api", "true"), ("web", "true"), ("web", "echo newer")] {
+        rig.write(format!("{package}/.pi-verify.json"), config(run).to_string());
+        rig.dev(&["trust", "--path", package]);
+    }
+    verify("api").ok();
+    verify("web").ok();
+    rig.write("web/.pi-verify.json", config("true").to_string());
+    verify("web").exited(2);
+    rig.dev(&["trust", "--revoke", "--path", "web"]);
+    verify("api").exited(2);
+}
+
+#[test]
+fn trust_outlasts_a_change_of_line_endings() {
+    let rig = Rig::new();
+    let config = json!({ "permissions": { "allow": ["touch *"] } });
+    rig.write(".lens/config.json", format!("{config:#}\n"));
+    rig.dev(&["trust"]);
+    rig.write(".lens/config.json", with_bom_and_crlf(config));
+    rig.calls(&[], [Reply::bash("touch b")]).ok();
+    assert!(rig.exists("b"));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_childs_commands_and_hooks_are_confined_and_then_checked_and_undone_with_the_parents() {
+    let rig = rig_with_a_commit();
+    let hook = json!([{ "matcher": "bash", "hooks": [{ "command": "touch by-hook ~/by-hook" }] }]);
+    rig.configure(|config| config["hooks"] = json!({ "PostToolUse": hook }));
+    let stages = json!([{ "id": "test", "run": format!("test -e '{FOLDER}/by-child' && ! touch ~/by-stage") }]);
+    rig.write(".pi-verify.json", json!({ "profiles": [{ "id": "own", "stages": stages }] }).to_string());
+    rig.write(format!("{FOLDER}/kept"), "");
+    rig.commit_all();
+    rig.dev(&["trust"]);
+    let delegate = Reply::call("delegate", json!({ "prompt": "Do it." }));
+    let calls = [delegate, Reply::bash("touch by-child ~/by-child"), Reply::text("Did it.")];
+    let result = rig.calls(&["--sandbox", "--verify", "--path", FOLDER], calls).ok().json();
+    assert_eq!(result["verification"]["status"], "passed");
+    for name in ["by-child", "by-hook"] {
+        assert!(rig.exists(format!("{FOLDER}/{name}")) && !rig.exists(rig.home.join(name)), "{name}");
+    }
+    rig.dev(&["undo", "--all"]);
+    assert_eq!(rig.git(&["status", "--short"]), "");
+}
