@@ -167,7 +167,7 @@ api! {
         "rule.remove" => fn remove_rule(&self, cwd: PathBuf, rule: String) -> Rule;
         /// Lists what the repository supplies that needs trust.
         "trust.list" => fn trust_items(&self, cwd: PathBuf) -> Vec<TrustItem>;
-        /// Trusts the items with these digests, and no others.
+        /// Of the listed items, trusts those with these digests. With none, takes back all trust in the repository.
         "trust.set" => fn set_trust(&self, cwd: PathBuf, digests: Vec<String>) -> Vec<TrustItem>;
         /// Lists up to 100,000 files below `cwd` that are not ignored, relative to it.
         "workspace.files" => fn files(&self, cwd: PathBuf) -> Vec<String>;

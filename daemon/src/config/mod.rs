@@ -18,6 +18,7 @@ use serde::Deserialize;
 
 pub use self::edit::{remove_provider, set_provider, switch_provider};
 pub use self::file::{parse_json, read_text, without_bom};
+pub use self::trust::is_same_file;
 use crate::store::{Grant, Store};
 
 #[derive(Clone, Default, Deserialize)]

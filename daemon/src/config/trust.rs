@@ -20,11 +20,17 @@ impl Settings {
     ) -> Result<bool> {
         // By relative name, so that a repository's worktrees share the answer.
         let name = file.strip_prefix(project.root).unwrap_or(file);
-        let digest = digest(format!("{}\0{text}", name.display()).as_bytes());
+        let content = text.replace("\r\n", "\n");
+        let digest = format!("{}-{}", digest(name.as_os_str().as_encoded_bytes()), digest(content.as_bytes()));
         let trusted = store.grants(project.repository, Grant::Trust)?.contains(&digest);
         self.supplied.push(TrustItem { file: file.to_owned(), effects, digest, trusted });
         Ok(trusted)
     }
+}
+
+/// Whether two digests from [`Settings::admit`] are of one file, whatever its content.
+pub fn is_same_file(one: &str, other: &str) -> bool {
+    one.split('-').next() == other.split('-').next()
 }
 
 pub(super) fn add_project_config(settings: &mut Settings, home: &Home, store: &Store, project: Project) -> Result<()> {

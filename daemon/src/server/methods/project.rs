@@ -64,7 +64,11 @@ impl ProjectApiServer for Caller {
         if !digests.iter().all(|digest| supplied.iter().any(|item| item.digest == *digest)) {
             return Err(Code::Conflict.error("The files have changed since they were shown. Look at them again."));
         }
-        for digest in store.grants(&workspace.repository, Grant::Trust)? {
+        // Another folder of the repository may have files of its own, which were not shown here.
+        let is_replaced = |old: &String| {
+            digests.is_empty() || supplied.iter().any(|item| crate::config::is_same_file(&item.digest, old))
+        };
+        for digest in store.grants(&workspace.repository, Grant::Trust)?.into_iter().filter(is_replaced) {
             store.revoke(&workspace.repository, Grant::Trust, &digest)?;
         }
         digests.iter().try_for_each(|digest| store.grant(&workspace.repository, Grant::Trust, digest))?;
