@@ -4,14 +4,13 @@ use anyhow::Result;
 use lens_protocol::{Mode, ToolKind};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use tokio::io::AsyncReadExt;
 
 use super::capture::Capture;
 use super::jobs::{self, Adopted};
 use super::{Builtin, Context, Output, Permit, Prepared};
 use crate::policy::Effect;
 use crate::workspace::process::sandbox::{self, Confinement, Reach};
-use crate::workspace::process::{self, Exit, Spec};
+use crate::workspace::process::{self, Ending, Spec};
 use crate::workspace::secrets::SecretFiles;
 
 const DEFAULT_TIMEOUT_MS: u64 = 120_000;
@@ -47,12 +46,6 @@ pub struct Bash {
     background: Option<bool>,
     /// Ask to leave the sandbox
     outside: Option<bool>,
-}
-
-enum Ending {
-    Exited(Exit),
-    TimedOut,
-    Cancelled,
 }
 
 impl Builtin for Bash {
@@ -106,18 +99,8 @@ impl Bash {
             return Ok(format!("Started job {id}. You will be told when it ends.").into());
         }
         let limit = self.timeout.filter(|ms| *ms > 0).unwrap_or(DEFAULT_TIMEOUT_MS).min(MAX_TIMEOUT_MS);
-        let mut deadline = std::pin::pin!(tokio::time::sleep(Duration::from_millis(limit)));
-        let (mut buffer, mut open) = (Vec::with_capacity(64 << 10), true);
-        let ending = loop {
-            buffer.clear();
-            tokio::select! {
-                read = pipe.read_buf(&mut buffer), if open => open = read? > 0,
-                exit = running.exit() => break Ending::Exited(exit?),
-                () = &mut deadline => break Ending::TimedOut,
-                () = context.cancel.cancelled() => break Ending::Cancelled,
-            }
-            context.stream_output(call, capture.push(&buffer));
-        };
+        let take = |bytes: &[u8]| context.stream_output(call, capture.push(bytes));
+        let ending = running.relay(&mut pipe, Duration::from_millis(limit), &context.cancel, take).await?;
         if !matches!(ending, Ending::Exited(_)) {
             running.stop().await;
         }

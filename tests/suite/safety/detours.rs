@@ -70,3 +70,16 @@ fn a_link_in_a_worktree_does_not_move_the_next_turns_workspace() {
     assert_has(&rig.calls(&flags, [Reply::bash("touch escaped; pwd")]).ok().results()[0], "/worktrees/");
     assert!(!rig.exists("../other/escaped"));
 }
+
+#[test]
+fn a_link_does_not_move_the_workspace_of_a_resume() {
+    let rig = Rig::new();
+    rig.write("src/a.txt", "a\n");
+    rig.write("../other/README", "");
+    let swap = Reply::bash("cd .. && rm -r src && ln -s ../other src");
+    let outside = Reply::call("bash", json!({ "command": "touch escaped", "outside": true }));
+    rig.calls(&["--sandbox", "--session", "s", "--path", "src"], [swap, outside]).exited(2);
+    let resumed = rig.lens(&["--sandbox", "--session", "s", "--resume", "--dev"]);
+    assert_has(resumed.exited(1).error(), "src now leads out of the workspace");
+    assert!(!rig.exists("../other/escaped"));
+}

@@ -70,7 +70,14 @@ impl SessionApiServer for Caller {
         }
         if let Some(session) = &existing {
             if let Some(folder) = session.folder_of_denied_calls().filter(|_| options.action == Action::Resume) {
-                workspace = Workspace::around(&workspace.root.join(folder))?;
+                let place = Workspace::around(&workspace.root.join(&folder))?;
+                // The turn may have put a link in that folder's place.
+                if place.root != workspace.root {
+                    let problem =
+                        format!("{} now leads out of the workspace, so its calls cannot be resumed.", folder.display());
+                    return Err(Code::Conflict.error(format!("{problem} Put it back, or send a prompt instead.")));
+                }
+                workspace = place;
             }
             workspace = session.workspace_for(workspace)?;
         }

@@ -8,6 +8,7 @@ mod keeper;
 mod kin;
 mod link;
 mod os;
+mod running;
 pub mod sandbox;
 
 use std::borrow::Cow;
@@ -15,10 +16,10 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, bail};
 use lens_protocol::World;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
@@ -29,6 +30,7 @@ pub use self::keeper::run::keep_run;
 pub use self::keeper::{KEEPER_ARGUMENT, keep};
 pub use self::kin::{Ancestry, Owner, adopt_orphans, ancestry};
 use self::link::{Link, Report};
+pub use self::running::{Ending, Running};
 use self::sandbox::Confinement;
 
 /// Personal settings that change what a command means. A shell runs without them, as models and the analysis of
@@ -110,14 +112,6 @@ pub struct Launcher {
 
 /// Keepers that can take a command, each with the sandbox that it is in.
 type Idle = Mutex<Vec<(Link, Option<Arc<Confinement>>)>>;
-
-/// A command and all that it has started. Dropping it ends them.
-pub struct Running {
-    link: Option<Link>,
-    /// The sandbox that the keeper itself is in.
-    confinement: Option<Arc<Confinement>>,
-    idle: Weak<Idle>,
-}
 
 pub struct Captured {
     pub exit: Exit,
@@ -225,44 +219,5 @@ pub fn drain(pipe: &pipe::Receiver, mut take: impl FnMut(&[u8])) {
     {
         take(&buffer[..count]);
         left = left.saturating_sub(count);
-    }
-}
-
-impl Running {
-    /// Waits for the command itself, not for what it leaves behind. Safe to use in `select!`.
-    pub async fn exit(&mut self) -> Result<Exit> {
-        let link = self.link.as_mut().context("The command has already ended")?;
-        match link.report().await {
-            Some(Report::Exited { exit, leftovers }) => {
-                if let (Some(link), Some(idle)) = (self.link.take_if(|_| !leftovers), self.idle.upgrade()) {
-                    idle.lock().push((link, self.confinement.take()));
-                }
-                Ok(exit)
-            }
-            Some(Report::Failed(reason)) => Err(anyhow!(reason)),
-            _ => Err(anyhow!("The command was ended from outside, with all that it had started.")),
-        }
-    }
-
-    /// After [`Self::exit`]: whether processes that the command started are still running.
-    pub fn has_leftovers(&self) -> bool {
-        self.link.is_some()
-    }
-
-    /// After [`Self::exit`]: waits for the last of those. Safe to use in `select!`.
-    pub async fn gone(&mut self) {
-        if let Some(link) = &mut self.link {
-            while link.report().await.is_some() {}
-        }
-    }
-
-    /// Ends every process, and returns once they are gone.
-    pub async fn stop(&mut self) {
-        if let Some(link) = &mut self.link {
-            link.hang_up().await;
-        }
-        // A process that is stuck in the kernel, or runs as another user, cannot be ended.
-        tokio::time::timeout(Duration::from_secs(3), self.gone()).await.ok();
-        self.link = None;
     }
 }
