@@ -8,7 +8,6 @@ use anyhow::{Result, bail, ensure};
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use lens_protocol::{Finding, Severity, StageResult, StageStatus, VerifyResult};
-use tokio::io::AsyncReadExt;
 
 use super::command::Command;
 use super::condition::Open;
@@ -16,7 +15,7 @@ use super::excerpt::{Excerpt, Size, is_sign};
 use super::plan::{Plan, Step};
 use super::status::{self, Fingerprint, Outcome};
 use crate::checks::{Runner, Site};
-use crate::workspace::process::{self, Exit};
+use crate::workspace::process::{self, Ending, Exit};
 use crate::workspace::secrets::SecretFiles;
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
@@ -162,22 +161,14 @@ impl Run<'_> {
     async fn execute(&self, command: &Command, step: &Step, mut take: impl FnMut(&[u8])) -> Result<Exit> {
         let spec = (self.runner.confine)(command.spec(&step.folder, &self.site.world)?);
         let (mut running, mut pipe) = self.runner.launcher.start_merged(&spec).await?;
-        let mut deadline = std::pin::pin!(tokio::time::sleep(step.timeout.min(Duration::from_secs(1 << 24))));
-        let (mut buffer, mut is_open) = (Vec::with_capacity(64 << 10), true);
-        let exit = loop {
-            buffer.clear();
-            tokio::select! {
-                read = pipe.read_buf(&mut buffer), if is_open => is_open = read? > 0,
-                exit = running.exit() => break Some(exit?),
-                () = &mut deadline => break None,
-                () = self.runner.cancel.cancelled() => break None,
-            }
-            take(&buffer);
-        };
+        let limit = step.timeout.min(Duration::from_secs(1 << 24));
+        let ending = running.relay(&mut pipe, limit, self.runner.cancel, &mut take).await?;
         running.stop().await;
         process::drain(&pipe, take);
-        let limit = step.timeout.as_millis();
-        exit.ok_or_else(|| anyhow::anyhow!("it timed out after {limit} ms, and was stopped. Raise `timeoutMs`."))
+        let Ending::Exited(exit) = ending else {
+            bail!("it timed out after {} ms, and was stopped. Raise `timeoutMs`.", step.timeout.as_millis());
+        };
+        Ok(exit)
     }
 }
 
