@@ -4,6 +4,7 @@
 mod disks;
 mod doctor;
 mod fuzz;
+mod homes;
 mod kills;
 mod limits;
 
