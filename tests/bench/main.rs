@@ -6,6 +6,7 @@ mod features;
 mod figures;
 #[path = "../suite/workflows/history.rs"]
 mod history;
+mod hot;
 mod model;
 mod peers;
 mod prompts;
@@ -42,6 +43,9 @@ fn main() {
         );
     }
     let words: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    if words == ["hot-functions"] {
+        return hot::run();
+    }
     for (name, run) in
         GROUPS.iter().filter(|(name, _)| words.is_empty() || words.iter().any(|word| name.contains(word)))
     {

@@ -45,7 +45,6 @@ fn cargo() {
 }
 
 #[test]
-#[ignore = "needs `vite` on PATH"]
 fn a_vite_dev_server() {
     let rig = mending("main.js", "import './missing.js';\n");
     rig.write("present.js", "console.log(42);\n");
@@ -55,8 +54,8 @@ fn a_vite_dev_server() {
         stream.write_all(b"GET /main.js HTTP/1.1\r\nHost: 127.0.0.1\r\nConnection: close\r\n\r\n").unwrap();
         stream.read_to_string(&mut reply).map(|_| reply).unwrap()
     };
-    let mut run =
-        rig.spawn(&["run", &format!("vite --host 127.0.0.1 --strictPort --port {}", address.port()), "--fix-all"]);
+    let (vite, port) = (concat!(env!("CARGO_MANIFEST_DIR"), "/node_modules/.bin/vite"), address.port().to_string());
+    let mut run = rig.spawn(&["run", "--fix-all", "--", vite, "--host", "127.0.0.1", "--strictPort", "--port", &port]);
     run.expect_out("ready in");
     assert_has(get(), "500 Internal Server Error");
     run.expect_err("lens: Restarting");
