@@ -16,7 +16,8 @@ pub fn run() {
     populate(&rig, 200);
     let counted = |args: &[&str]| -> Command {
         let file = format!("--callgrind-out-file={}/counts.%p", rig.root.display());
-        let options = ["-q", "--tool=callgrind", "--demangle=no", "--compress-strings=no", "--trace-children=yes", &file];
+        let options =
+            ["-q", "--tool=callgrind", "--demangle=no", "--compress-strings=no", "--trace-children=yes", &file];
         rig.program("valgrind", &[&options, &[Rig::BINARY][..], args].concat())
     };
     finish(&mut counted(&["--prompt", "go"]));
@@ -33,7 +34,8 @@ pub fn run() {
     // The clients' come first, so that the processes of which there are many touch the fewest pages.
     let (mut seen, mut script) = (BTreeSet::new(), String::from(HEAD));
     for is_daemon in [false, true] {
-        let files = rig.root.read_dir().unwrap().filter_map(|entry| std::fs::read_to_string(entry.unwrap().path()).ok());
+        let files =
+            rig.root.read_dir().unwrap().filter_map(|entry| std::fs::read_to_string(entry.unwrap().path()).ok());
         let profiles = files.filter(|profile| profile.contains(" daemon run") == is_daemon);
         let names: BTreeSet<String> = profiles.flat_map(|profile| patterns(&profile)).collect();
         assert!(names.len() > 100, "The binary has no symbols. Set CARGO_PROFILE_BENCH_STRIP=false.");
@@ -52,7 +54,9 @@ fn patterns(profile: &str) -> Vec<String> {
         match line.split_once('=') {
             Some(("ob", object)) => is_own = object.ends_with("/lens"),
             // An apostrophe starts the depth of a recursion.
-            Some(("fn", name)) if is_own && !name.starts_with(['0', '(']) => found.extend(name.split('\'').next().map(pattern)),
+            Some(("fn", name)) if is_own && !name.starts_with(['0', '(']) => {
+                found.extend(name.split('\'').next().map(pattern))
+            }
             _ => {}
         }
     }

@@ -30,6 +30,7 @@ pub struct Cli {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Chat, or with --prompt send one message (the default)
     #[command(after_help = examples::CHAT)]

@@ -11,8 +11,10 @@ use crate::output::{Exit, Output};
 /// On wrong usage and for `--help`, it prints what is due and returns how to exit.
 pub fn parse(mut words: Vec<OsString>) -> Result<Cli, Exit> {
     if words.iter().any(|word| word.is_empty()) {
-        let kept =
-            (0..words.len()).map(|at| at == 0 || !words[at].is_empty() || takes_value(&Cli::command(), &words[at - 1]));
+        // Otherwise only the command that is named gets its flags.
+        let mut command = Cli::command();
+        command.build();
+        let kept = (0..words.len()).map(|at| at == 0 || !words[at].is_empty() || takes_value(&command, &words[at - 1]));
         let mut kept = kept.collect::<Vec<bool>>().into_iter();
         words.retain(|_| kept.next() == Some(true));
     }

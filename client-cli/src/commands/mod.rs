@@ -22,6 +22,7 @@ pub mod verify;
 pub mod wizard;
 
 use anyhow::Result;
+use futures_util::future::{FutureExt, LocalBoxFuture, lazy};
 use lens_protocol::{Answer, Decision};
 
 use crate::args::{ChatArgs, Command};
@@ -29,44 +30,46 @@ use crate::output::Exit;
 use crate::signals::Signals;
 use crate::{App, chat, prompt, workflow};
 
-pub async fn run(app: &App, command: Command) -> Result<Exit> {
+type Work<'a> = LocalBoxFuture<'a, Result<Exit>>;
+
+/// Each is boxed, so that a process holds the state of its own command and not of the largest.
+pub fn run(app: &App, command: Command) -> Work<'_> {
     match command {
-        Command::Chat(args) if is_headless(app, &args) => prompt::run(app, &args).await,
-        Command::Chat(args) => chat::run(app, &args).await,
-        Command::Task(args) => chat::task(app, &args).await,
-        Command::Commit(args) => workflow::conclude(app, commit::run(app, args)).await,
-        Command::Verify(args) => plain(app, verify::run(app, args)).await,
-        Command::Fallow(args) => plain(app, fallow::run(app, args)).await,
-        Command::Review(args) => review::run(app, args).await,
-        Command::Repo(args) => repo::run(app, args).await,
-        Command::Timeline(args) => workflow::conclude(app, timeline::run(app, args)).await,
-        Command::Run(args) => run::run(app, args).await,
-        Command::Provider(args) => plain(app, provider::run(app, args)).await,
-        Command::Session(command) => plain(app, session::run(app, command)).await,
+        Command::Chat(args) if is_headless(app, &args) => async move { prompt::run(app, &args).await }.boxed_local(),
+        Command::Chat(args) => async move { chat::run(app, &args).await }.boxed_local(),
+        Command::Task(args) => async move { chat::task(app, &args).await }.boxed_local(),
+        Command::Commit(args) => workflow::conclude(app, commit::run(app, args)).boxed_local(),
+        Command::Verify(args) => plain(app, verify::run(app, args)),
+        Command::Fallow(args) => plain(app, fallow::run(app, args)),
+        Command::Review(args) => review::run(app, args).boxed_local(),
+        Command::Repo(args) => repo::run(app, args).boxed_local(),
+        Command::Timeline(args) => workflow::conclude(app, timeline::run(app, args)).boxed_local(),
+        Command::Run(args) => run::run(app, args).boxed_local(),
+        Command::Provider(args) => plain(app, provider::run(app, args)),
+        Command::Session(command) => plain(app, session::run(app, command)),
         Command::Approve(args) => {
             let decision = if args.always { Decision::Always } else { Decision::Allow };
-            plain(app, session::answer(app, args.pending, Answer { decision, reason: None })).await
+            plain(app, session::answer(app, args.pending, Answer { decision, reason: None }))
         }
         Command::Deny(args) => {
             plain(app, session::answer(app, args.pending, Answer { decision: Decision::Deny, reason: args.reason }))
-                .await
         }
-        Command::Diff(args) => plain(app, change::diff(app, args)).await,
-        Command::Undo(args) => plain(app, change::undo(app, args)).await,
-        Command::Redo(args) => plain(app, change::redo(app, args)).await,
-        Command::Worktree(command) => plain(app, change::worktree(app, command)).await,
-        Command::Job(command) => plain(app, session::job(app, command)).await,
-        Command::Memory(command) => plain(app, project::memory(app, command)).await,
-        Command::Rules(command) => plain(app, project::rules(app, command)).await,
-        Command::Mcp(command) => plain(app, mcp::run(app, command)).await,
-        Command::Trust(args) => plain(app, trust::run(app, args)).await,
-        Command::Usage { days } => plain(app, usage::run(app, days)).await,
-        Command::Daemon(command) => plain(app, daemon::run(app, command)).await,
-        Command::Doctor => plain(app, doctor::run(app)).await,
-        Command::Completions { shell } => manual::completions(app, shell),
-        Command::Man => manual::man(app),
-        Command::Rpc => rpc::run(app).await,
-        Command::Acp(args) => crate::acp::run(app, args).await,
+        Command::Diff(args) => plain(app, change::diff(app, args)),
+        Command::Undo(args) => plain(app, change::undo(app, args)),
+        Command::Redo(args) => plain(app, change::redo(app, args)),
+        Command::Worktree(command) => plain(app, change::worktree(app, command)),
+        Command::Job(command) => plain(app, session::job(app, command)),
+        Command::Memory(command) => plain(app, project::memory(app, command)),
+        Command::Rules(command) => plain(app, project::rules(app, command)),
+        Command::Mcp(command) => plain(app, mcp::run(app, command)),
+        Command::Trust(args) => plain(app, trust::run(app, args)),
+        Command::Usage { days } => plain(app, usage::run(app, days)),
+        Command::Daemon(command) => plain(app, daemon::run(app, command)),
+        Command::Doctor => plain(app, doctor::run(app)),
+        Command::Completions { shell } => lazy(move |_| manual::completions(app, shell)).boxed_local(),
+        Command::Man => lazy(move |_| manual::man(app)).boxed_local(),
+        Command::Rpc => rpc::run(app).boxed_local(),
+        Command::Acp(args) => crate::acp::run(app, args).boxed_local(),
     }
 }
 
@@ -75,10 +78,13 @@ fn is_headless(app: &App, args: &ChatArgs) -> bool {
 }
 
 /// Runs a command that has nothing to clean up after a signal, but still owes its line of JSON.
-async fn plain(app: &App, command: impl Future<Output = Result<Exit>>) -> Result<Exit> {
-    let mut signals = Signals::new()?;
-    tokio::select! {
-        exit = command => exit,
-        () = signals.next() => Ok(app.output.fail("Cancelled.", Exit::Cancelled)),
-    }
+fn plain<'a>(app: &'a App, command: impl Future<Output = Result<Exit>> + 'a) -> Work<'a> {
+    let command = command.boxed_local();
+    Box::pin(async {
+        let mut signals = Signals::new()?;
+        tokio::select! {
+            exit = command => exit,
+            () = signals.next() => Ok(app.output.fail("Cancelled.", Exit::Cancelled)),
+        }
+    })
 }

@@ -12,7 +12,7 @@ pub struct Receiver(Lines<BufReader<OwnedReadHalf>>);
 
 pub fn split(stream: UnixStream) -> (Sender, Receiver) {
     let (reader, writer) = stream.into_split();
-    (Sender(writer), Receiver(BufReader::with_capacity(64 << 10, reader).lines()))
+    (Sender(writer), Receiver(BufReader::new(reader).lines()))
 }
 
 impl TransportSenderT for Sender {

@@ -9,7 +9,9 @@ fn home_of_0_1_0() -> Rig {
         Spawned::new(rig.program("cp", &["-R", &format!("{kept}/{from}/.")]).arg(to)).wait().ok();
     }
     let database = rusqlite::Connection::open(rig.lens_home.join("lens.db")).unwrap();
-    for place in ["sessions workspace", "events event", "memories repository", "grants repository", "verifications workspace"] {
+    for place in
+        ["sessions workspace", "events event", "memories repository", "grants repository", "verifications workspace"]
+    {
         let (table, column) = place.split_once(' ').unwrap();
         let moved = format!("UPDATE {table} SET {column} = replace({column}, '/demo/repo', ?)");
         assert!(database.execute(&moved, [rig.repo.to_str()]).unwrap() > 0);
