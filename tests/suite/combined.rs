@@ -175,3 +175,13 @@ fn a_childs_commands_and_hooks_are_confined_and_then_checked_and_undone_with_the
     rig.dev(&["undo", "--all"]);
     assert_eq!(rig.git(&["status", "--short"]), "");
 }
+
+#[test]
+fn an_undo_after_a_dropped_worktree_names_the_session_and_leaves_an_earlier_one_alone() {
+    let rig = rig_with_a_commit();
+    rig.calls(&["--edit"], [Reply::write("earlier", "")]).ok();
+    rig.calls(&["--edit", "--worktree", "--session", "dropped"], [Reply::write("later", "")]).ok();
+    rig.dev(&["worktree", "drop"]);
+    assert_has(rig.lens(&["--dev", "undo"]).exited(1).error(), "Session dropped has no change left");
+    assert!(rig.exists("earlier"));
+}
