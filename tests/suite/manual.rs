@@ -1,5 +1,7 @@
 //! The help and the docs, against the binary and each other.
 
+use std::path::{Path, PathBuf};
+
 use crate::support::*;
 
 /// The lines of a help's section.
@@ -43,4 +45,34 @@ fn wrong_usage_is_json_however_dev_is_spelt() {
     }
     assert_has(rig.lens(&["--dev", "session"]).exited(1).error(), "needs a subcommand");
     assert_eq!(rig.lens(&["run", "--nope", "--", "ls", "-d"]).exited(1).stdout, "");
+}
+
+/// As GitHub makes them from a page's headings.
+fn anchors(page: &Path) -> Vec<String> {
+    let anchor = |heading: &str| {
+        let kept = heading.trim_start_matches('#').trim().chars().filter(|c| c.is_alphanumeric() || " -_".contains(*c));
+        kept.collect::<String>().to_lowercase().replace(' ', "-")
+    };
+    std::fs::read_to_string(page).unwrap().lines().filter(|line| line.starts_with('#')).map(anchor).collect()
+}
+
+#[test]
+fn every_link_in_the_docs_resolves() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let folders = [".", "docs", "protocol/sdk", "vscode-bridge"].map(|folder| root.join(folder).read_dir().unwrap());
+    let files = folders.into_iter().flatten().map(|entry| entry.unwrap().path());
+    let pages: Vec<PathBuf> = files.filter(|path| path.extension().is_some_and(|it| it == "md")).collect();
+    let mut broken = Vec::new();
+    for page in &pages {
+        let content = std::fs::read_to_string(page).unwrap();
+        let links = content.split("](").skip(1).filter_map(|rest| rest.split(')').next());
+        for link in links.filter(|link| !link.contains("://")) {
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            if !target.exists() || !(anchor.is_empty() || anchors(&target).iter().any(|it| it == anchor)) {
+                broken.push(format!("{}: {link}", page.display()));
+            }
+        }
+    }
+    assert!(pages.len() > 15 && broken.is_empty(), "{broken:#?}");
 }
