@@ -54,6 +54,7 @@ impl Session {
         if let Some(finished) = self.finish_reversal(options.preview)? {
             return Ok(finished);
         }
+        let id = self.info().id;
         let (turn, chosen, mut skipped) = {
             let changes = &self.state.lock().fold.changes;
             let last_unrecorded = changes
@@ -62,7 +63,7 @@ impl Session {
                 .map(|(turn, _)| *turn)
                 .filter(|turn| changes.entries.iter().all(|entry| entry.turn < *turn));
             let Some(turn) = options.turn.or(last_unrecorded).or(changes.turn_to_undo(options.all)) else {
-                bail!(Code::Conflict.error("This session has no change left to undo."));
+                bail!(Code::Conflict.error(format!("Session {id} has no change left to undo.")));
             };
             if turn == 0 || turn as usize > changes.turns.len() {
                 bail!(Code::NotFound.error(format!("There is no turn {turn}. `lens diff --turns` lists them.")));
