@@ -97,7 +97,9 @@ impl Server {
         pool.retain(|(other, _)| {
             let is_copy = other.definition.name == server.definition.name && other.world.cwd == server.world.cwd;
             copies += usize::from(is_copy);
-            is_in_use(other) || !is_copy || copies < MAX_IDLE_COPIES
+            // Limits do not depend on the environment, so a copy with others is from before an edit of the config.
+            let is_current = other.definition.limits == server.definition.limits;
+            is_in_use(other) || !is_copy || (is_current && copies < MAX_IDLE_COPIES)
         });
         pool.insert(0, (server.clone(), Instant::now()));
         server
