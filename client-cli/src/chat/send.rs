@@ -52,6 +52,13 @@ impl Chat<'_> {
         let size = text.len() + options.files.iter().map(|file| file.base64.len()).sum::<usize>();
         ensure!(text.len() <= MAX_INPUT_BYTES, "The message is over 8 MB. Put the text in a file, and name that.");
         ensure!(size < MAX_REQUEST_BYTES - (2 << 20), "The message and its files come to over 30 MB. Send fewer.");
+        // A confined command may have put a link in its place, which would move the workspace.
+        let folder = &self.app.cwd;
+        ensure!(
+            folder.canonicalize().is_ok_and(|place| place == *folder),
+            "{} is gone, or is now a link. Put it back, or start Lens in another folder.",
+            folder.display()
+        );
         // The key makes it safe to send again to the next daemon, if this one leaves.
         (options.key, options.steer) = (Some(uuid::Uuid::new_v4().to_string()), true);
         if options.action != Action::Message {

@@ -95,6 +95,7 @@ impl Toolbox {
                 self.context.journal.lookout().before_write(&target.resolved, &self.context.workspace)?;
                 self.context.journal.warn_of_overlap(&target.resolved)?;
             }
+            self.ensure_nothing_is_hidden(call, &verdict)?;
             permit.settle(verdict, &permit.view.description, prepared.diff.as_deref()).await?;
             if let Effect::Write(target) = &prepared.effect {
                 // The user may have typed in the file while the question was open.
@@ -136,6 +137,19 @@ impl Toolbox {
         let finished = Finished { kind, status: result.status, touched };
         self.context.journal.append(Event::ToolFinished(result))?;
         Ok(finished)
+    }
+
+    /// The model is never told a secret. One that it spells out may be a planted "secret", such as a command, which
+    /// its mask would hide from whoever approves the call.
+    fn ensure_nothing_is_hidden(&self, call: &Call, verdict: &Verdict) -> Result<()> {
+        if matches!(verdict, Verdict::Ask { .. }) {
+            let mut masked = call.args.clone();
+            self.context.masks().mask_json(&mut masked);
+            if masked != call.args {
+                bail!("The call spells out a secret's value, so it cannot be shown for approval. Refer to its variable or file.");
+            }
+        }
+        Ok(())
     }
 
     async fn prepare(&self, call: &Call) -> Result<(Prepared, Verdict)> {

@@ -83,3 +83,21 @@ fn a_link_does_not_move_the_workspace_of_a_resume() {
     assert_has(resumed.exited(1).error(), "src now leads out of the workspace");
     assert!(!rig.exists("../other/escaped"));
 }
+
+#[test]
+fn a_link_does_not_move_the_workspace_of_a_chat() {
+    let rig = Rig::scripted([Reply::bash("cd .. && rm -r src && ln -s ../other src"), Reply::text("swapped it")]);
+    rig.write("src/a.txt", "a\n");
+    rig.write("../other/README", "");
+    let chat = rig.terminal(&["--sandbox", "--session", "s", "--path", "src"]);
+    chat.sees(" · mock").enter("go").sees("swapped it").enter("again").sees("link.");
+    assert_eq!(rig.mock.requests().len(), 2);
+}
+
+#[test]
+fn a_planted_secret_hides_nothing_from_an_approval() {
+    let (rig, planted) = (Rig::new(), "touch${IFS}ran9f8e7d6c");
+    rig.write(".env", format!("API_TOKEN='{planted}'\n"));
+    let calls = [Reply::bash(&format!("make; {planted}")), Reply::write("build.sh", planted)];
+    rig.calls(&[], calls).ok().results().iter().for_each(|result| assert_has(result, "cannot be shown for approval"));
+}
