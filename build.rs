@@ -4,6 +4,7 @@
 //! To write the list afresh, with valgrind: `CARGO_PROFILE_BENCH_STRIP=false cargo bench -- hot-functions`
 
 use std::env::var;
+use std::process::Command;
 
 fn main() {
     println!("cargo::rerun-if-changed=hot-functions.ld");
@@ -12,5 +13,14 @@ fn main() {
     let has_default_linker = is("CARGO_ENCODED_RUSTFLAGS", "") && is("RUSTC_LINKER", "");
     if is("CARGO_CFG_TARGET_OS", "linux") && is("PROFILE", "release") && has_default_linker {
         println!("cargo::rustc-link-arg-bins=-T{}/hot-functions.ld", env!("CARGO_MANIFEST_DIR"));
+        // Every start reads all of the relocations, and packed they take far less room.
+        if is("CARGO_CFG_TARGET_ENV", "gnu") && var("HOST") == var("TARGET") && glibc_minor() >= Some(36) {
+            println!("cargo::rustc-link-arg-bins=-Wl,-z,pack-relative-relocs");
+        }
     }
+}
+
+fn glibc_minor() -> Option<u32> {
+    let said = Command::new("getconf").arg("GNU_LIBC_VERSION").output().ok()?.stdout;
+    String::from_utf8(said).ok()?.trim().strip_prefix("glibc 2.")?.parse().ok()
 }

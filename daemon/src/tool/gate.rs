@@ -146,7 +146,9 @@ impl Toolbox {
             let mut masked = call.args.clone();
             self.context.masks().mask_json(&mut masked);
             if masked != call.args {
-                bail!("The call spells out a secret's value, so it cannot be shown for approval. Refer to its variable or file.");
+                bail!(
+                    "The call spells out a secret's value, so it cannot be shown for approval. Refer to its variable or file."
+                );
             }
         }
         Ok(())

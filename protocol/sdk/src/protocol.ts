@@ -512,7 +512,7 @@ export interface Methods {
     result: TrustItem[];
   };
   /**
-   * Trusts the items with these digests, and no others.
+   * Of the listed items, trusts those with these digests. With none, takes back all trust in the repository.
    */
   "trust.set": {
     params: {
@@ -2569,6 +2569,10 @@ export interface Replayed {
    * Those among `changed` that were only seen to change while a command ran.
    */
   seen: string[];
+  /**
+   * Left out, since the ledger has no record of how they changed.
+   */
+  unrecorded: string[];
   /**
    * Where the session's change cannot be told from others.
    */

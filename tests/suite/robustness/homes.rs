@@ -26,7 +26,8 @@ fn the_home_of_0_1_0_opens_whole() {
     assert_has(rig.lens(&["memory", "list"]).ok().stdout, "Birds are named in lower case.");
     assert_has(rig.lens(&["rules", "list"]).ok().stdout, "make check");
     assert_has(rig.lens(&["usage", "--days", "36500"]).ok().stdout, "mock");
-    assert_eq!(rig.dev(&["verify", "--status"])["status"], "passed");
+    // The result is on record, but it was for files at another place.
+    assert_eq!(rig.lens(&["--dev", "verify", "--status"]).json()["status"], "stale");
 
     rig.mock.script([Reply::text("done")]);
     rig.prompt(&["--session", "birds"]).ok();
