@@ -12,6 +12,11 @@ mod trust;
 
 use crate::support::*;
 
+/// The sandbox has a `/tmp` of its own, which would hide a binary that was built there.
+fn sandbox_with_lens() -> [&'static str; 3] {
+    ["--sandbox", "--add-dir", Rig::BINARY.trim_end_matches("/lens")]
+}
+
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Fate {
     Runs,

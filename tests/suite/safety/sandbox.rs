@@ -136,7 +136,7 @@ fn it_refuses_to_start_where_it_cannot_be_enforced() {
     let rig = Rig::new();
     let inner =
         format!("export LENS_HOME=/tmp/inner; {0} --sandbox --prompt go; echo $?; {0} daemon stop", Rig::BINARY);
-    let result = &sandboxed(&rig, &[&inner])[0];
+    let result = &rig.calls(&sandbox_with_lens(), [Reply::bash(&inner)]).ok().results()[0];
     assert_has(result, "The sandbox cannot be enforced");
     assert_has(result, "\n1\n");
 }

@@ -108,7 +108,7 @@ fn a_hooks_prompt_stays_in_the_sandbox_whatever_it_asks_for() {
         outside,
         Reply::text("second verdict"),
     ];
-    assert_has(&rig.calls(&["--sandbox"], calls).ok().results()[0], "second verdict");
+    assert_has(&rig.calls(&sandbox_with_lens(), calls).ok().results()[0], "second verdict");
     assert_eq!(rig.read("ran"), "\n\n");
     assert!(!rig.exists("../escaped"));
 }
