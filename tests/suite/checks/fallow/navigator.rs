@@ -40,10 +40,18 @@ fn keys_move_expand_and_filter_among_fifty_thousand() {
 fn it_survives_the_smallest_window() {
     let rig = Rig::new();
     let mut terminal = open(&rig, 3);
-    terminal.resize(4, 2);
-    terminal.send("jl").loses("1/3");
-    terminal.resize(100, 24);
-    terminal.sees("→ Remove e2").send("q");
+    // crossterm holds back a key that comes at the same instant as a resize, until the next one.
+    let resize = |columns, rows| {
+        let drawn = terminal.raw().len();
+        terminal.resize(columns, rows);
+        wait_until("it is drawn again", || terminal.raw().len() > drawn);
+    };
+    terminal.send("jl").sees("→ Remove e2");
+    resize(4, 2);
+    resize(100, 24);
+    terminal.sees("→ Remove e2").sees("╯");
+    resize(4, 2);
+    terminal.send("jlq");
     terminal.exited(3);
 }
 
