@@ -87,6 +87,22 @@ fn a_prompt_that_is_sent_twice_runs_once_even_across_a_restart() {
 }
 
 #[test]
+fn a_prompt_that_a_restart_held_starts_when_it_is_sent_again() {
+    let gate = Gate::default();
+    let rig = Rig::scripted([Reply::default().then_pause(&gate), Reply::text("once")]);
+    let params = |key: &str| json!({ "session": "s", "text": key, "world": rig.world(), "options": { "key": key } });
+    rig.rpc().call("session.prompt", params("running"));
+    rig.mock.wait_for_requests(1);
+    let first = rig.rpc().call("session.prompt", params("held"));
+    rig.kill_daemon();
+    assert_eq!(rig.rpc().call("session.prompt", params("held"))["seq"], first["seq"]);
+    let mut feed = rig.rpc().attach("s", 0);
+    assert_eq!([(); 2].map(|()| feed.until("turnEnded")["outcome"].take()), ["interrupted", "done"]);
+    assert_eq!(rig.events("s").iter().filter(|event| event["type"] == "prompt").count(), 2);
+    gate.open();
+}
+
+#[test]
 fn lens_rpc_answers_after_its_input_has_ended() {
     let rig = Rig::new();
     let mut rpc = Spawned::new(rig.command(&["rpc"]).stdin(Stdio::piped()));

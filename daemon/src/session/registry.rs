@@ -115,14 +115,17 @@ impl Sessions {
         Ok(found.map(|(row, seq)| Accepted { session: row.info, prompt: key.to_owned(), seq, queued: false }))
     }
 
-    /// The session comes with the answer, unless the prompt had been accepted before.
+    /// The session comes with the answer, unless the prompt had been accepted before and was not held.
     pub fn submit(&self, wanted: Wanted, plan: Plan) -> Result<(Accepted, Option<Arc<Session>>)> {
         let admitting = self.admitting.lock();
         if !*admitting {
             bail!(Code::Stopping.error("The daemon is stopping. Try again."));
         }
         if let Some(accepted) = self.accepted_before(&plan.prompt.prompt)? {
-            return Ok((accepted, None));
+            let session = self.existing(wanted)?.and_then(|row| self.loaded(row.key));
+            let holder = session.filter(|session| session.holds(&accepted.prompt));
+            holder.as_ref().map(|session| session.submit(plan)).transpose()?;
+            return Ok((accepted, holder));
         }
         let row = self.existing_or_new(wanted)?;
         let session = self.loaded(row.key).map_or_else(|| self.load(&row), Ok)?;

@@ -40,7 +40,10 @@ impl Session {
             bail!(Code::Conflict.error(format!("{MAX_QUEUE} prompts are waiting already. Wait, or cancel them.")));
         }
         let (id, queued) = (plan.prompt.prompt.clone(), state.running.is_some());
-        self.commit(state, Event::Prompt(plan.prompt.clone()), None)?;
+        // One that was held is in the log already.
+        if state.fold.queue.iter().all(|waiting| waiting.prompt != id) {
+            self.commit(state, Event::Prompt(plan.prompt.clone()), None)?;
+        }
         let seq = state.info.last_seq;
         if let Some(limit) = plan.timeout {
             let (session, id) = (Arc::downgrade(self), id.clone());
@@ -54,6 +57,12 @@ impl Session {
         state.plans.insert(id.clone(), plan);
         self.advance(state)?;
         Ok(Accepted { session: state.info.clone(), prompt: id, seq, queued })
+    }
+
+    /// Whether this prompt has waited since before a restart, which lost the world that it was to run in.
+    pub fn holds(&self, prompt: &str) -> bool {
+        let state = self.state.lock();
+        state.fold.queue.iter().any(|waiting| waiting.prompt == prompt) && !state.plans.contains_key(prompt)
     }
 
     /// Whether a resume would have anything to do.

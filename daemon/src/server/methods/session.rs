@@ -20,7 +20,7 @@ impl SessionApiServer for Caller {
         &self,
         text: String,
         mut world: World,
-        session: Option<String>,
+        mut session: Option<String>,
         options: Option<PromptOptions>,
     ) -> Result<Accepted, Error> {
         let (mut options, parent) = (options.unwrap_or_default(), self.peer.parent());
@@ -32,7 +32,12 @@ impl SessionApiServer for Caller {
         if let Some(key) = options.key.as_ref().filter(|_| parent.is_none())
             && let Some(accepted) = self.sessions().accepted_before(key)?
         {
-            return Ok(accepted);
+            let (id, workspace) = (&accepted.session.id, &accepted.session.workspace);
+            if !self.session(id, Some(workspace)).await?.holds(key) {
+                return Ok(accepted);
+            }
+            // The last daemon stored it and died. Its client is waiting for it, and has now brought its world again.
+            (session, options.latest) = (Some(id.clone()), false);
         }
         let terminal = (parent.is_none() && !options.from_editor).then(|| Terminal::of(&world, &options));
         if options.from_editor {
