@@ -166,8 +166,9 @@ impl Writer for Responses {
             "input_tokens": tokens.input,
             "input_tokens_details": { "cached_tokens": tokens.cached },
             "output_tokens": tokens.output,
+            "total_tokens": tokens.input + tokens.output,
         });
-        let response = json!({ "output": self.output, "error": null, "incomplete_details": details, "usage": usage });
+        let response = json!({ "id": "resp_1", "output": self.output, "error": null, "incomplete_details": details, "usage": usage });
         frames.push(named_event(json!({ "type": kind, "response": response })));
         frames
     }
